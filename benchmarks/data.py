@@ -1,0 +1,61 @@
+"""The labelled sets that training and the benchmarks read; docs/benchmarks.md gives their layout."""
+
+import csv
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from figureground.arrays import RGB, Mask
+from figureground.geometry import Box
+from figureground.metrics import f_measure, iou
+
+IGNORED = 255  # The mask value that scoring leaves out.
+
+
+def data_root() -> Path:
+    """The data folder: $FIGUREGROUND_DATA, or `data` in the working directory."""
+    root = Path(os.environ.get("FIGUREGROUND_DATA", "data"))
+    if not root.is_dir():
+        raise SystemExit(f"no data in {root}: set FIGUREGROUND_DATA (see docs/benchmarks.md)")
+    return root
+
+
+@dataclass(frozen=True)
+class Example:
+    """One labelled object."""
+
+    image: Path
+    box: Box
+    labels: Path
+    number: int
+
+    def rgb(self) -> RGB:
+        return np.asarray(Image.open(self.image).convert("RGB"))
+
+    def truth(self) -> tuple[Mask, Mask]:
+        """The object's pixels, and the pixels that count."""
+        labels = np.asarray(Image.open(self.labels))
+        return labels == self.number, labels != IGNORED
+
+    def score(self, mask: Mask) -> tuple[float, float]:
+        """F and IoU of a full-size mask."""
+        truth, counted = self.truth()
+        return f_measure(mask & counted, truth), iou(mask & counted, truth)
+
+
+def examples(name: str) -> list[Example]:
+    """The rows of one cutting set, such as "eval/grabcut" or "train/ecssd"."""
+    folder = data_root() / "cut" / name
+    with (folder / "boxes.csv").open(newline="") as file:
+        return [
+            Example(
+                folder / row["image"],
+                Box(*(int(row[key]) for key in Box._fields)),
+                folder / row["mask"],
+                int(row["object"]),
+            )
+            for row in csv.DictReader(file)
+        ]

@@ -1,0 +1,28 @@
+"""Timing, intervals and tables for the benchmarks."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+def timed(job: Callable[[], T]) -> tuple[T, float]:
+    """The job's result and its wall time in milliseconds."""
+    start = time.perf_counter()
+    result = job()
+    return result, 1000 * (time.perf_counter() - start)
+
+
+def mean_interval(values: Sequence[float]) -> str:
+    """The mean and the half-width of its 95% normal interval."""
+    return f"{np.mean(values):.3f} ± {1.96 * np.std(values, ddof=1) / np.sqrt(len(values)):.3f}"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table."""
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)

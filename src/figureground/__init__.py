@@ -1,0 +1,54 @@
+"""Separate figure from ground in photos.
+
+Names are imported on first use, so that importing the package loads no numerical library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from figureground.errors import InputError
+
+if TYPE_CHECKING:
+    from figureground.borders import Borders as Borders
+    from figureground.borders import ownership as ownership
+    from figureground.cutting import Cut as Cut
+    from figureground.cutting import cut as cut
+    from figureground.cutting import cut_many as cut_many
+    from figureground.dataset import label as label
+    from figureground.geometry import Box as Box
+    from figureground.images import Photo as Photo
+    from figureground.images import open as open
+    from figureground.samples import sample as sample
+    from figureground.stacking import Scene as Scene
+    from figureground.stacking import layers as layers
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Borders": "borders",
+    "ownership": "borders",
+    "Cut": "cutting",
+    "cut": "cutting",
+    "cut_many": "cutting",
+    "label": "dataset",
+    "Box": "geometry",
+    "Photo": "images",
+    "open": "images",
+    "sample": "samples",
+    "Scene": "stacking",
+    "layers": "stacking",
+}
+
+__all__ = ["InputError"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
