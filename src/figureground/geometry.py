@@ -46,6 +46,15 @@ class Box(NamedTuple):
     def grown(self, dx: int, dy: int) -> "Box":
         return Box(self.x0 - dx, self.y0 - dy, self.x1 + dx, self.y1 + dy)
 
+    def moved(self, dx: int, dy: int) -> "Box":
+        return Box(self.x0 + dx, self.y0 + dy, self.x1 + dx, self.y1 + dy)
+
+    def scaled(self, sx: float, sy: float) -> "Box":
+        """The box on a grid `sx` times as wide and `sy` times as high, rounded outwards."""
+        x0, y0 = (math.floor(value + _ROUNDING_SLACK) for value in (self.x0 * sx, self.y0 * sy))
+        x1, y1 = (math.ceil(value - _ROUNDING_SLACK) for value in (self.x1 * sx, self.y1 * sy))
+        return Box(x0, y0, max(x1, x0 + 1), max(y1, y0 + 1))
+
     def intersection(self, other: "Box") -> "Box":
         """The common part, of area 0 where there is none."""
         x0, y0 = max(self.x0, other.x0), max(self.y0, other.y0)
@@ -59,7 +68,7 @@ class Box(NamedTuple):
 
     def within(self, outer: "Box") -> "Box":
         """This box in the coordinates of `outer`."""
-        return Box(self.x0 - outer.x0, self.y0 - outer.y0, self.x1 - outer.x0, self.y1 - outer.y0)
+        return self.moved(-outer.x0, -outer.y0)
 
 
 BoxLike = Box | str | Iterable[float]

@@ -1,0 +1,38 @@
+"""The paper's Figure 1, for any photo."""
+
+import cv2
+import numpy as np
+
+from figureground.arrays import RGB, Array
+from figureground.cutting.adaptive.gaussians import eroded
+from figureground.cutting.adaptive.labelling import selected
+from figureground.cutting.adaptive.method import analysis_of
+from figureground.cutting.adaptive.patches import Patches
+from figureground.cutting.pictures import PANEL, highlighted, thumbnail
+from figureground.cutting.planes import resize
+from figureground.cutting.result import Cut
+from figureground.images.drawing import contact_sheet, fitted
+
+
+def explain(cut: Cut) -> RGB:
+    """The box, the initial and adaptive patches, the selections under D_K and D_M, and the result."""
+    analysis = analysis_of(cut.task)
+    shape = fitted(analysis.background.shape, PANEL)
+    rgb = resize(cut.task.photo.rgb, shape)
+
+    def enlarged(labels: Array) -> Array:
+        return cv2.resize(labels.astype(np.int32), shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+    def mosaic(name: str, patches: Patches) -> tuple[str, RGB]:
+        shown = Patches(enlarged(patches.labels), patches.hs, patches.hr)
+        colours = np.stack([shown.sums(rgb[..., c]) / shown.sums().clip(1) for c in range(3)], axis=1)
+        picture = colours[shown.labels] * np.where(eroded(shown.labels), 1, 0.75)[..., None]
+        return f"{name}: hs {patches.hs:.1f}, hr {patches.hr:.1f}, {patches.count} patches", picture.astype(np.uint8)
+
+    panels = [("the photo and its background prior", highlighted(rgb, enlarged(analysis.background) == 0))]
+    panels += [mosaic("initial", analysis.initial), mosaic("adaptive", analysis.patches)]
+    panels += [(f"the result ({cut.origin})", thumbnail(cut))]
+    for c in selected(analysis.candidates):
+        caption = f"{c.distance} > {c.threshold:.1f}: score {c.score:.1f}, margin {c.margin:.1f}"
+        panels.append((caption, highlighted(rgb, enlarged(analysis.mask_of(c)) > 0)))
+    return contact_sheet(panels)

@@ -1,0 +1,92 @@
+"""The adaptive method as a way to answer a task."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from figureground.arrays import RGB, Array, Floats, Mask
+from figureground.cutting.adaptive.analysis import Analysis, analyse
+from figureground.cutting.adaptive.distances import DISTANCES
+from figureground.cutting.adaptive.evidence import gather
+from figureground.cutting.adaptive.labelling import selected
+from figureground.cutting.adaptive.ranking import rank
+from figureground.cutting.edges import sharpen
+from figureground.cutting.hints import DROP, KEEP, shrunk
+from figureground.cutting.planes import resize
+from figureground.cutting.task import Answer, Task
+from figureground.geometry import Box
+
+WORKING_PIXELS = 50_000  # The window is shrunk to this; the paper's bandwidths suit it.
+MIN_PRIOR_SHARE = 0.02  # With less known background than this, a thin frame joins it.
+FINISH_RADIUS = 5  # Of the neighbourhood whose figure and ground colours decide a pixel on the edge.
+FAINT = 20.0  # The difference between those colours below which the patches' edge stands.
+HINT_PULL, INERTIA, HINT_SMOOTHNESS = 4.0, 0.7, 4  # In log odds: at a hint, of the present mask, and along borders.
+
+
+def analysis_of(task: Task, *, distances: Sequence[str] = tuple(DISTANCES), adapt: bool = True) -> Analysis:
+    """The paper's steps on a task's window, at working size."""
+    scale = min(1, (WORKING_PIXELS / task.window.area) ** 0.5)
+    rows, columns = (max(1, round(size * scale)) for size in task.window.shape)
+    background = np.full((rows, columns), task.box is not None and not task.inside)
+    if task.box:
+        box = task.box.within(task.window).scaled(columns / task.window.width, rows / task.window.height)
+        background[box.slices] = task.inside
+    if background.mean() < MIN_PRIOR_SHARE and not task.inside:
+        background[[0, -1]] = background[:, [0, -1]] = True
+    return analyse(resize(task.photo.rgb, (rows, columns)), background, distances=distances, adapt=adapt)
+
+
+def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
+    """Give each pixel near the edge to the side whose nearby colour it is closer to."""
+    context = tile.grown(FINISH_RADIUS, FINISH_RADIUS).intersection(Box(0, 0, rough.shape[1], rough.shape[0]))
+    image = rgb[context.slices].astype(np.float32)
+    share = cv2.blur(rough[context.slices] * np.float32(1 / 255), (3, 3))
+    size = (2 * FINISH_RADIUS + 1,) * 2
+    figure, ground = (
+        cv2.divide(cv2.blur(image * weight, size), cv2.blur(weight, size))
+        for side in (share, 1 - share)
+        for weight in [cv2.merge([np.square(np.square(side)) + np.float32(1e-6)] * 3)]
+    )
+    span, total = figure - ground, np.ones((1, 3), np.float32)
+    lean = cv2.transform((image - (figure + ground) / 2) * span, total) / (cv2.transform(span * span, total) + FAINT**2)
+    vote = cv2.GaussianBlur(share + 1.6 * lean.clip(-0.5, 0.5) * (cv2.blur(share * (1 - share), (3, 3)) > 0.02), (3, 3), 0)
+    return (2 * vote - 0.5).clip(0, 1)[tile.within(context).slices]
+
+
+def _finished(task: Task, mask: Mask) -> Mask:
+    if task.select == "one" and mask.any():
+        _, parts, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+        mask = parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    return sharpen(task.photo.rgb, mask * np.uint8(255), _by_local_colour)
+
+
+def answers(task: Task, analysis: Analysis | None = None) -> Iterator[Answer]:
+    """Ranked hypotheses, each finished at pixel level as it is asked for."""
+    analysis = analysis or analysis_of(task)
+    if analysis.background.all() or analysis.initial.count < 2:
+        return
+    cells = analysis.initial
+    papers = [cells.sums(analysis.mask_of(c)) > cells.sums() / 2 for c in selected(analysis.candidates)]
+    boxed = task.box is not None and not task.inside
+    for labelling in rank(gather(analysis), np.array(papers, bool).reshape(-1, cells.count), boxed):
+        yield Answer(_finished(task, labelling.figure[cells.labels] & ~analysis.background), labelling.agreement, "adaptive")
+
+
+def propose(task: Task, before: Answer) -> Answer:
+    """A whole new mask: hints spread until they meet a colour edge, and the rest tends to stay."""
+    assert task.marks is not None
+    analysis = analysis_of(task)
+    cells = analysis.initial
+    if analysis.background.all() or cells.count < 2:
+        return Answer(before.mask.copy(), before.confidence, "adaptive, corrected")
+    evidence, marks = gather(analysis), shrunk(task.marks, cells.labels.shape)
+    graph, areas = evidence.graph, cells.sums()
+    odds = INERTIA * (2 * cells.sums(resize(before.mask * np.uint8(255), marks.shape) > 127) / areas - 1)
+    odds -= 2 * HINT_PULL * evidence.outside
+    for mark in (KEEP, DROP):
+        odds += mark * HINT_PULL * np.exp(-graph.reach(cells.sums(marks == mark) > 0, -np.log(graph.weakness)))
+    gains = odds * areas + np.sign(cells.sums(marks)) * 10 * areas.sum()
+    figure = graph.best_labelling(gains, HINT_SMOOTHNESS * evidence.costs)[cells.labels]
+    mask = sharpen(task.photo.rgb, figure * np.uint8(255), _by_local_colour)
+    return Answer(mask, before.confidence, "adaptive, corrected")

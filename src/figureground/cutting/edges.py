@@ -1,0 +1,41 @@
+"""From a coarse probability to a mask at the photo's full resolution."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from figureground.arrays import RGB, Array, Floats, Mask
+from figureground.cutting.planes import resize
+from figureground.cutting.tiles import busy_cells, ladder, pyramid, redraw, tiles_over
+from figureground.geometry import Box
+
+WORTH_REDRAWING = 1.2  # Enlargements below this gain nothing from the edge network.
+LARGEST_STEP = 2.6  # The edge network moves an edge by a few pixels: enough for this enlargement.
+ONE_PASS_PIXELS, ONE_PASS_STRETCH = 336 * 336, 1.9  # Windows up to this much larger get one pass at this size.
+HALO = 8
+SURE = 40  # Of 255. Cells that are all this near to clear or to solid are left alone.
+
+
+def _by_network(rgb: RGB, rough: Array, tile: Box) -> Floats:
+    return redraw("edge", rgb, rough, tile, HALO)
+
+
+def sharpen(rgb: RGB, rough: Array, judge: Callable[[RGB, Array, Box], Floats] = _by_network) -> Mask:
+    """Enlarge an 8-bit probability to the picture's size, doubling it and having `judge` redraw its edge each time."""
+    shape = rgb.shape[0], rgb.shape[1]
+    pixels = shape[0] * shape[1]
+    if judge is _by_network and pixels < WORTH_REDRAWING**2 * rough.size:
+        levels = []
+    elif rough.size < ONE_PASS_PIXELS < pixels <= ONE_PASS_STRETCH**2 * ONE_PASS_PIXELS:
+        scale = (ONE_PASS_PIXELS / pixels) ** 0.5
+        levels = [resize(rgb, (max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))))]
+    else:
+        levels = pyramid(rgb, ladder(rough.shape, shape, LARGEST_STEP))
+    for level in levels:
+        frame = Box(0, 0, level.shape[1], level.shape[0])
+        enlarged = cv2.resize(rough, frame[2:], interpolation=cv2.INTER_LINEAR)
+        rough = enlarged.copy()
+        for tile in tiles_over(busy_cells(enlarged, SURE), frame):
+            rough[tile.slices] = judge(level, enlarged, tile) * np.float32(255)
+    return resize(rough, shape) > 127

@@ -1,0 +1,111 @@
+"""From a window and its alpha to the picture that is saved."""
+
+import io
+from typing import TypedDict
+
+import cv2
+import numpy as np
+from PIL import Image, ImageColor
+
+from figureground.arrays import Array
+from figureground.cutting.matting import clean_colours
+from figureground.errors import InputError
+from figureground.geometry import Box, bounding_box, parse_numbers, reframe
+from figureground.images import Photo, check_size
+from figureground.images.photo import blend
+
+Colour = str | tuple[int, int, int]
+
+
+class Style(TypedDict, total=False):
+    background: Colour | None
+    crop: bool
+    canvas: tuple[int, int] | str | None
+    padding: int
+
+
+def parse_colour(colour: Colour) -> tuple[int, ...]:
+    """A CSS colour, or red, green and blue from 0 to 255."""
+    try:
+        return ImageColor.getrgb(str(colour).strip())[:3]
+    except ValueError:
+        numbers = parse_numbers(colour, "R,G,B", "a colour that is no name or #hex code")
+    if not all(0 <= number <= 255 for number in numbers):
+        raise InputError(f"a colour's values run from 0 to 255, unlike {colour}")
+    return tuple(round(number) for number in numbers)
+
+
+def parse_canvas(canvas: tuple[int, int] | str, padding: int) -> tuple[int, int]:
+    text = canvas.lower().replace("x", ",") if isinstance(canvas, str) else canvas
+    width, height = map(round, parse_numbers(text, "WIDTH,HEIGHT", "a canvas"))
+    if min(width, height) <= 2 * padding:
+        raise InputError(f"a canvas of {width} x {height} with padding {padding} leaves no room for the object")
+    check_size(width, height)
+    return width, height
+
+
+def _in_profile(colour: tuple[int, ...], profile: bytes | None) -> tuple[int, ...]:
+    """The values that look like an sRGB colour under the photo's profile."""
+    if not profile or set(colour) in ({0}, {255}):
+        return colour
+    from PIL import ImageCms
+
+    try:
+        pixel = ImageCms.profileToProfile(Image.new("RGB", (1, 1), colour), ImageCms.createProfile("sRGB"), io.BytesIO(profile))
+    except ImageCms.PyCMSError:  # Viewers ignore a profile that cannot be read.
+        return colour
+    return tuple(np.asarray(pixel)[0, 0].tolist())
+
+
+def _shrunk(rgba: Array, width: int, height: int) -> Array:
+    """Resample with colours weighted by opacity, so that blanked pixels do not darken the edge."""
+    weighted = rgba.astype(np.float32)
+    weighted[..., :3] *= weighted[..., 3:]
+    small = cv2.resize(weighted, (width, height), interpolation=cv2.INTER_AREA)
+    small[..., :3] *= (small[..., 3:] >= 0.5) / np.maximum(small[..., 3:], 0.5)
+    return (small + 0.5).astype(rgba.dtype)
+
+
+def cut_out(photo: Photo, alpha: Array) -> Array:
+    """RGBA in the photo's depth, with clean edge colours and nothing under clear pixels."""
+    full = np.iinfo(photo.pixels.dtype).max
+    opacity = alpha if full == 255 else alpha * np.uint16(257)
+    if photo.opacity is not None:
+        opacity = cv2.multiply(opacity, photo.opacity, scale=1 / full)
+    colours = clean_colours(photo.pixels, alpha) if photo.opacity is None else photo.pixels
+    rgba = cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA)
+    rgba[..., 3] = opacity
+    return cv2.copyTo(rgba, (opacity > 0).view(np.uint8))
+
+
+def render(
+    photo: Photo,
+    alpha: Array,
+    window: Box,
+    frame: Box,
+    *,
+    background: Colour | None = None,
+    crop: bool = False,
+    canvas: tuple[int, int] | str | None = None,
+    padding: int = 0,
+) -> Array:
+    """Lay out the cut-out of `photo`, which is the `window` of a `frame`. See `Cut.save` for the options."""
+    if padding < 0 or (padding and not crop and canvas is None):
+        raise InputError("padding must be 0 or more, and goes with crop or canvas")
+    rgba = cut_out(photo, alpha)
+    if crop or canvas is not None:
+        window = bounding_box(rgba[..., 3]) or photo.frame
+        rgba, frame = rgba[window.slices], window.grown(padding, padding)
+    if canvas is not None:
+        width, height = parse_canvas(canvas, padding)
+        scale = min((width - 2 * padding) / window.width, (height - 2 * padding) / window.height)
+        if scale < 1:
+            rgba = _shrunk(rgba, *(max(1, round(size * scale)) for size in (window.width, window.height)))
+        window = Box(0, 0, *rgba.shape[1::-1]).moved((width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2)
+        frame = Box(0, 0, width, height)
+    check_size(frame.width, frame.height)
+    rgba = rgba if window == frame else reframe(rgba, window, frame)
+    if background is None:
+        return rgba
+    ground = tuple(round(value * photo.white / 255) for value in _in_profile(parse_colour(background), photo.profile))
+    return blend(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3], ground)

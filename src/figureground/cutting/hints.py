@@ -1,0 +1,90 @@
+"""Clicks and scribbles."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from figureground.arrays import Array
+from figureground.errors import InputError
+from figureground.geometry import Box, bounding_box, parse_numbers, reframe
+
+KEEP, DROP = 1, -1
+HintsLike = Iterable[Iterable[float] | str] | Array | None
+
+
+@dataclass(frozen=True)
+class Hints:
+    """`marks` covers `extent` and holds KEEP, DROP or 0 for each pixel."""
+
+    extent: Box
+    marks: Array
+
+    def on(self, box: Box) -> Array:
+        return reframe(self.marks, self.extent, box)
+
+    def then(self, later: "Hints") -> "Hints":
+        """Both, where the later overrule the earlier."""
+        extent = self.extent.union(later.extent)
+        marks = later.on(extent)
+        return Hints(extent, np.where(marks != 0, marks, self.on(extent)))
+
+    def holding_kept(self, box: Box) -> Box:
+        """The box, grown to hold every kept pixel."""
+        kept = bounding_box(self.marks == KEEP)
+        return box.union(kept.moved(self.extent.x0, self.extent.y0)) if kept else box
+
+
+def _is_scribble(item: object) -> bool:
+    return isinstance(item, np.ndarray) and item.ndim == 2 and (item.dtype == bool or item.shape[1] != 2)
+
+
+def _pieces(hints: HintsLike, name: str, frame: Box) -> list[tuple[Box, Array]]:
+    """Each click or scribble as a small mask and the box that it covers."""
+    if hints is None:
+        return []
+    if not isinstance(hints, Iterable):
+        raise InputError(f"{name} must be a list of (x, y) points or a boolean mask, not {hints!r}")
+    items: list = [hints] if _is_scribble(hints) or isinstance(hints, str) else list(hints)
+    if items and isinstance(items[0], int | float | np.number):
+        items = [items]
+    pieces = []
+    for item in items:
+        if not _is_scribble(item):
+            x, y = parse_numbers(item, "X,Y", f"a {name} point")
+            if not (0 <= x < frame.width and 0 <= y < frame.height):
+                raise InputError(f"the {name} point {x:g},{y:g} lies outside the {frame.width} x {frame.height} photo")
+            pieces.append((Box(int(x), int(y), int(x) + 1, int(y) + 1), np.ones((1, 1), bool)))
+        elif item.shape != frame.shape:
+            rows, columns = item.shape
+            raise InputError(f"the {name} mask is {columns} x {rows}, but the photo is {frame.width} x {frame.height}")
+        elif extent := bounding_box(item):
+            pieces.append((extent, item[extent.slices] != 0))
+    return pieces
+
+
+def parse_hints(keep: HintsLike, drop: HintsLike, frame: Box) -> Hints | None:
+    """Check the user's hints against the photo's `frame`. None if there are none."""
+    pieces = [(KEEP, *piece) for piece in _pieces(keep, "keep", frame)]
+    pieces += [(DROP, *piece) for piece in _pieces(drop, "drop", frame)]
+    if not pieces:
+        return None
+    corners = np.array([box for _, box, _ in pieces])
+    extent = Box(*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
+    marks = np.zeros(extent.shape, np.int8)
+    for mark, box, pixels in pieces:
+        part = marks[box.within(extent).slices]
+        if len(clashes := np.argwhere(pixels & (part == -mark))):
+            y, x = clashes[0]
+            raise InputError(f"the pixel {box.x0 + x},{box.y0 + y} is both kept and dropped")
+        part[pixels] = mark
+    return Hints(extent, marks)
+
+
+def shrunk(marks: Array, shape: tuple[int, int]) -> Array:
+    """Marks on a grid of another size, on which even a single pixel survives."""
+    rows, columns = np.nonzero(marks)
+    result = np.zeros(shape, np.int8)
+    scaled = ((2 * at + 1) * new // (2 * old) for at, new, old in zip((rows, columns), shape, marks.shape, strict=True))
+    result[tuple(scaled)] = marks[rows, columns]
+    return result

@@ -1,0 +1,52 @@
+"""Which method answers a task, and in what order alternatives are offered."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import import_module
+from itertools import islice
+from types import ModuleType
+
+import numpy as np
+
+from figureground.arrays import Array
+from figureground.cutting.corrections import apply_locally
+from figureground.cutting.task import Answer, Task
+
+# Each module has `answers(task)` and `propose(task, before)`. Imported on use: the adaptive method loads Numba.
+METHODS = {"network": "figureground.cutting.network", "adaptive": "figureground.cutting.adaptive.method"}
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(METHODS[name])
+
+
+def _confined(task: Task, answer: Answer) -> Answer:
+    mask = task.confine(answer.mask)
+    return replace(answer, mask=mask, confidence=answer.confidence if mask.any() else 0.0)
+
+
+def _nothing(task: Task) -> Answer:
+    return _confined(task, Answer(np.zeros(task.window.shape, bool), 0.0, "nothing found"))
+
+
+def first_answer(task: Task) -> Answer:
+    for answer in islice(_module(task.method).answers(task), 1):
+        answer = _confined(task, answer)
+        if task.method == "network" and not answer.mask.any():
+            return first_answer(replace(task, method="adaptive"))
+        return answer
+    return _nothing(task)
+
+
+def corrected(task: Task, before: Answer, new_marks: Array) -> Answer:
+    """Obey the task's hints, changing only what the newest of them point at."""
+    proposal = _module(task.method).propose(task, before)
+    mask = apply_locally(task.photo.rgb, before.mask, task.confine(proposal.mask), new_marks)
+    return _confined(task, replace(proposal, mask=mask))
+
+
+def alternatives(task: Task) -> Iterator[Answer]:
+    """Every answer on offer, the network's before the adaptive method's. Some may be alike."""
+    for name in METHODS if task.method == "network" else [task.method]:
+        for answer in _module(name).answers(task):
+            yield _confined(task, answer)

@@ -1,0 +1,82 @@
+"""The default method: an embedded network that reads the window round the box."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from figureground import models
+from figureground.arrays import Array, Floats
+from figureground.cutting.confidence import expected_iou
+from figureground.cutting.edges import sharpen
+from figureground.cutting.hints import DROP, KEEP, shrunk
+from figureground.cutting.planes import READINGS, SIDE, box_planes, coverage, resize, window_round, with_hints
+from figureground.cutting.task import Answer, Task
+from figureground.geometry import Box, bounding_box, reframe
+
+SQUARE = SIDE, SIDE
+LEANINGS = {"tighter": 0.9, "looser": 0.1}  # Thresholds that give the doubtful parts to one side.
+FOUND_MARGIN = 0.04  # The slack of the box that is drawn round the main object for a closer look.
+FLAT = 3  # A window whose colours differ by less than this, of 255, holds nothing.
+
+
+def predict(planes: Floats) -> tuple[Floats, Floats]:
+    """A probability map and a predicted IoU for each reading."""
+    probabilities, qualities = models.run("cutter", planes[None])
+    return probabilities[0], qualities[0]
+
+
+def planes_of(rgb: Array, box: Box | None) -> Floats:
+    """The network's input for a picture, with a box in the picture's own coordinates."""
+    frame = Box(0, 0, rgb.shape[1], rgb.shape[0])
+    return box_planes(resize(rgb, SQUARE), coverage(box, frame) if box else np.zeros(SQUARE, np.float32))
+
+
+def _bytes(probability: Floats) -> Array:
+    return (probability * 255 + 0.5).astype(np.uint8)
+
+
+def _main_box(task: Task) -> Box | None:
+    """A box round what stands out in the whole window."""
+    probability = predict(planes_of(task.photo.rgb, None))[0][READINGS.index(task.select)]
+    solid = cv2.morphologyEx((probability > 0.5).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    found = bounding_box(solid > 0)
+    if found is None:
+        return None
+    found = found.grown(*(1 + round(FOUND_MARGIN * size) for size in (found.width, found.height)))
+    return found.scaled(task.window.width / SIDE, task.window.height / SIDE).intersection(task.window)
+
+
+def answers(task: Task) -> Iterator[Answer]:
+    """The reading asked for, then the others, then the first with its doubtful parts dropped or kept."""
+    box = task.box if task.box and not task.inside else _main_box(task)
+    view = window_round(box, task.frame).within(task.window) if box else task.window
+    rgb = task.photo.rgb[view.slices]
+    planes = planes_of(rgb, box.within(task.window).within(view) if box else None)
+    if np.ptp(planes[:3], axis=(1, 2)).max() < FLAT:
+        return
+    probabilities, qualities = predict(planes)
+    if box:
+        probabilities *= planes[3] > 0
+
+    def answer(probability: Floats, confidence: float, origin: str) -> Answer:
+        mask = reframe(sharpen(rgb, _bytes(probability)), view, task.window.within(task.window))
+        return Answer(mask, confidence, origin)
+
+    first = READINGS.index(task.select)
+    for index in dict.fromkeys([first, *range(len(READINGS))]):
+        confidence = expected_iou(probabilities[index], qualities[index], planes[3], view.area)
+        yield answer(probabilities[index], confidence, f"network, {READINGS[index]}")
+    for name, threshold in LEANINGS.items():
+        leaning = probabilities[first] * (1 - threshold)
+        yield answer(leaning / (leaning + (1 - probabilities[first]) * threshold), 1, f"network, {name}")
+
+
+def propose(task: Task, before: Answer) -> Answer:
+    """A whole new mask, given the present one and the task's hints."""
+    assert task.marks is not None
+    planes = planes_of(task.photo.rgb, task.box.within(task.window) if task.box and not task.inside else None)
+    marks, previous = shrunk(task.marks, SQUARE), resize(before.mask * np.uint8(255), SQUARE) / np.float32(255)
+    probabilities, qualities = predict(with_hints(planes, marks == KEEP, marks == DROP, previous))
+    confidence = expected_iou(probabilities[0], qualities[0], planes[3], task.window.area)
+    return Answer(sharpen(task.photo.rgb, _bytes(probabilities[0])), confidence, "network, corrected")

@@ -1,0 +1,31 @@
+"""Small pieces shared by the pictures that explain results."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from figureground.arrays import RGB
+
+ACCENT = (255, 196, 0)
+_GAP, _CAPTION = 10, 26
+
+
+def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
+    """(rows, columns) in the same proportion, the longer being `side`."""
+    scale = side / max(shape[:2])
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
+def contact_sheet(panels: Sequence[tuple[str, RGB]], columns: int = 4) -> RGB:
+    """Captioned pictures in a grid."""
+    font = ImageFont.load_default(14)
+    width = max(max(panel.shape[1], int(font.getlength(caption))) for caption, panel in panels) + _GAP
+    height = max(panel.shape[0] for _, panel in panels) + _CAPTION + _GAP
+    columns = min(columns, len(panels))
+    sheet = Image.new("RGB", (columns * width + _GAP, -(-len(panels) // columns) * height + _GAP), "white")
+    for index, (caption, panel) in enumerate(panels):
+        x, y = _GAP + index % columns * width, _GAP + index // columns * height
+        ImageDraw.Draw(sheet).text((x, y + 4), caption, "black", font)
+        sheet.paste(Image.fromarray(panel), (x, y + _CAPTION))
+    return np.asarray(sheet)

@@ -1,0 +1,122 @@
+"""A decoded photo."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from figureground.arrays import RGB, Array
+from figureground.errors import InputError
+from figureground.geometry import Box
+
+SENSOR_BITS = (8, 10, 12, 14, 16)  # Depths that cameras store, unscaled, in 16-bit files.
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """A photo as a viewer shows it. Make one with `figureground.open`.
+
+    Attributes
+    ----------
+    pixels : height x width x 3, uint8 or uint16, exactly as stored
+    opacity : height x width, of the same type, or None for an opaque photo
+    white : the value in `pixels` that stands for full brightness
+    profile : the ICC profile of `pixels`, if any
+    path : the file that it came from, if any; no output is written over it
+    orientation : the EXIF orientation, 1 to 8, that was applied
+    source : where to decode it again: its file with a checksum, or its bytes
+    """
+
+    pixels: Array = field(repr=False)
+    opacity: Array | None = field(default=None, repr=False)
+    white: int = 255
+    profile: bytes | None = field(default=None, repr=False)
+    path: Path | None = None
+    orientation: int = 1
+    source: tuple[Path, int] | bytes | None = field(default=None, repr=False)
+
+    @property
+    def height(self) -> int:
+        return self.pixels.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.pixels.shape[1]
+
+    @property
+    def frame(self) -> Box:
+        """The box that is the whole photo."""
+        return Box(0, 0, self.width, self.height)
+
+    @cached_property
+    def rgb(self) -> RGB:
+        """The 8-bit colours that the methods look at. What transparency hides is replaced by grey."""
+        rgb = to_bytes(self.pixels, self.white)
+        return rgb if self.opacity is None else blend(rgb, to_bytes(self.opacity), (128, 128, 128))
+
+    def crop(self, box: Box) -> "Photo":
+        """A part of the photo that does not keep the rest alive."""
+        if box == self.frame:
+            return self
+        opacity = None if self.opacity is None else self.opacity[box.slices].copy()
+        return replace(self, pixels=self.pixels[box.slices].copy(), opacity=opacity)
+
+
+def to_bytes(samples: Array, white: int = 65535) -> RGB:
+    """Scale 16-bit samples, in which `white` is full brightness, to 8 bits."""
+    if samples.dtype == np.uint8:
+        return samples
+    return cv2.convertScaleAbs(samples.reshape(len(samples), -1), alpha=255 / white).reshape(samples.shape)
+
+
+def blend(colours: Array, opacity: Array, ground: tuple[int, ...]) -> Array:
+    """Lay colours on a solid ground. Colours and opacity share one integer type."""
+    full = np.iinfo(colours.dtype).max
+    result = np.empty_like(colours)
+    result[0] = ground
+    result[1:] = result[0]
+    cv2.copyTo(colours, (opacity == full).view(np.uint8), result)
+    partial = np.nonzero((opacity > 0) & (opacity < full))
+    share = opacity[partial][:, None] / np.float32(full)
+    result[partial] = colours[partial] * share + np.float32(ground) * (1 - share) + 0.5
+    return result
+
+
+def _as_integers(array: Array) -> Array:
+    if array.dtype == np.uint8 or array.dtype == np.uint16:
+        return array
+    if array.dtype.kind == "b":
+        return array * np.uint8(255)
+    if array.dtype.kind not in "uif":
+        raise InputError(f"an image array must hold numbers, not {array.dtype}")
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite(high - low):
+        raise InputError("the image holds NaN or infinite values; replace them first, as with numpy.nan_to_num")
+    if array.dtype.kind != "f" and low >= 0 and high <= 65535:
+        return array.astype(np.uint8 if high <= 255 and array.itemsize != 2 else np.uint16)
+    for white in (1, 255):
+        # Resampling overshoots a range a little.
+        if low >= -0.25 * white and white / 255 * (white > 1) < high <= 1.25 * white:
+            return np.clip(array * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8)
+    return ((array.astype(np.float64) - low) * (65535 / (high - low or 1)) + 0.5).astype(np.uint16)
+
+
+def from_array(array: Array) -> Photo:
+    """A photo from grey, grey and alpha, RGB or RGBA samples."""
+    if not array.size or array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] > 4):
+        raise InputError(
+            f"an image array must be height x width, with 1 to 4 channels last, not of shape {array.shape}"
+        )
+    samples = np.ascontiguousarray(np.atleast_3d(_as_integers(array)))
+    channels = samples.shape[2]
+    opacity = np.ascontiguousarray(samples[..., -1]) if channels in (2, 4) else None
+    if opacity is not None and opacity.min() == np.iinfo(opacity.dtype).max:
+        opacity = None
+    if channels < 3:
+        samples = cv2.cvtColor(np.ascontiguousarray(samples[..., 0]), cv2.COLOR_GRAY2RGB)
+    elif channels == 4:
+        samples = cv2.cvtColor(samples, cv2.COLOR_RGBA2RGB)
+    used = 8 if samples.dtype == np.uint8 else int(samples.max()).bit_length()
+    return Photo(samples, opacity, white=2 ** next(bits for bits in SENSOR_BITS if bits >= used) - 1)

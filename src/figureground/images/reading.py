@@ -1,0 +1,208 @@
+"""From whatever the user has to a `Photo`."""
+
+import io
+import os
+import threading
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from figureground.arrays import Array
+from figureground.errors import InputError, TooLargeError
+from figureground.images.photo import Photo, from_array
+
+MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
+FileLike = str | os.PathLike[str] | bytes | bytearray | IO[bytes]
+ImageLike = FileLike | Image.Image | Array | Photo
+
+# How each EXIF orientation turns stored samples: swap the axes, then step along rows and columns.
+_TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
+_pillow_limit = threading.RLock()
+
+
+def open(image: ImageLike) -> Photo:
+    """Decode an image once, to use it many times.
+
+    Parameters
+    ----------
+    image : a path, bytes, a binary file, a Pillow image, or a grey, RGB or RGBA array
+
+    Raises
+    ------
+    InputError
+        If it is missing, damaged, not an image, or larger than 250 megapixels.
+    """
+    if isinstance(image, Photo):
+        return image
+    if isinstance(image, np.ndarray):
+        check_size(*image.shape[:2])
+        photo = from_array(image)
+        # Cuts compute alpha later, by when the caller may have reused the array.
+        return replace(photo, pixels=photo.pixels.copy()) if np.may_share_memory(photo.pixels, image) else photo
+    if isinstance(image, Image.Image):
+        with _decoding("the image"):
+            check_size(*image.size)
+            return replace(_from_pillow(image), path=_file_of(getattr(image, "filename", None)))
+    data, name, path = _read_bytes(image)
+    source = (path, zlib.crc32(data)) if path and isinstance(image, str | os.PathLike) else data
+    with _decoding(name), _opened(data) as picture:
+        return replace(_from_pillow(picture, _deep_colour(picture, data)), path=path, source=source)
+
+
+class Recall:
+    """A way back to a whole photo that, for one from a file or bytes, does not keep its pixels in memory."""
+
+    def __init__(self, photo: Photo) -> None:
+        self._source = photo.source or photo
+        self._alive: Callable[[], Photo | None] | None = weakref.ref(photo)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"_source": self._source, "_alive": None}
+
+    def __call__(self) -> Photo:
+        if self._alive and (photo := self._alive()):
+            return photo
+        if not isinstance(self._source, tuple):
+            return open(self._source)
+        photo = open(self._source[0])
+        if photo.source != self._source:
+            raise InputError(f"{photo.path} has changed since it was cut")
+        return photo
+
+
+def read_picture(file: FileLike) -> Image.Image:
+    """An upright Pillow image in its stored mode, for masks and label images."""
+    data, name, _ = _read_bytes(file)
+    with _decoding(name), _opened(data) as picture:
+        return ImageOps.exif_transpose(picture)
+
+
+def _file_of(name: object) -> Path | None:
+    return Path(name).absolute() if isinstance(name, str | os.PathLike) and name else None
+
+
+def _read_bytes(file: FileLike) -> tuple[bytes, str, Path | None]:
+    if isinstance(file, bytes | bytearray):
+        return bytes(file), "the image", None
+    if isinstance(file, str | os.PathLike):
+        try:
+            return Path(file).read_bytes(), os.fspath(file), _file_of(file)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {os.fspath(file)}: {getattr(error, 'strerror', error)}") from error
+    if not hasattr(file, "read") or isinstance(file, io.TextIOBase):
+        raise InputError(
+            f"an image must be a path, bytes, a binary file, a Pillow image or an array, not {type(file).__name__}"
+        )
+    return file.read(), "the image", _file_of(getattr(file, "name", None))
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
+    try:
+        yield
+    except TooLargeError as error:
+        raise TooLargeError(f"{name}: {error}") from error
+    except Image.UnidentifiedImageError as error:
+        raise InputError(f"{name} is not a JPEG, PNG, WebP, TIFF, BMP, GIF, HEIC or AVIF image") from error
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Decoders signal damage with almost any exception type.
+        raise InputError(f"{name} is truncated or damaged: {' '.join(str(error).split())}") from error
+
+
+@contextmanager
+def _without_pillow_limit() -> Iterator[None]:
+    """Pillow's own limit is lower than ours and global, so it is lifted only for a moment."""
+    with _pillow_limit:
+        before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = before
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    formats: tuple[str, ...] = FORMATS
+    if data[4:8] == b"ftyp":
+        import pi_heif
+
+        pi_heif.register_heif_opener()
+        formats += ("HEIF",)
+    with _without_pillow_limit():
+        picture = Image.open(io.BytesIO(data), formats=formats)
+    with _pillow_limit:
+        past_pillow = picture.width * picture.height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)
+    check_size(*picture.size)
+    with _without_pillow_limit() if past_pillow else nullcontext():
+        yield picture
+
+
+def check_size(first: int = 0, second: int = 0) -> None:
+    """Refuse a picture whose two sides make too many pixels."""
+    if first * second > MAX_PIXELS:
+        raise TooLargeError(f"{first} x {second} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def _deep_colour(picture: Image.Image, data: bytes) -> Array | None:
+    """The samples of a 16-bit colour PNG or TIFF, of which Pillow keeps only 8 bits."""
+    if picture.format == "PNG":
+        deep = data[24] == 16  # The bit depth in the IHDR chunk.
+    else:
+        deep = picture.format == "TIFF" and np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
+    if not deep or picture.mode not in ("RGB", "RGBA"):
+        return None
+    orientation = _orientation(picture)
+    picture.load()  # Pillow names what is wrong with a damaged file; OpenCV does not.
+    stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    assert stored is not None, "unsupported 16-bit layout"
+    samples = stored[..., [2, 1, 0, 3][: stored.shape[2]]]
+    return samples if picture.format == "TIFF" else upright(samples, orientation)  # OpenCV turns TIFFs itself.
+
+
+def _orientation(picture: Image.Image) -> int:
+    value = picture.getexif().get(ExifTags.Base.Orientation)
+    return int(value) if value in _TURNS else 1
+
+
+def upright(samples: Array, orientation: int) -> Array:
+    """Stored samples as a viewer shows them."""
+    swap, down, across = _TURNS.get(orientation, (0, 1, 1))
+    return (samples.swapaxes(0, 1) if swap else samples)[::down, ::across]
+
+
+def _from_pillow(picture: Image.Image, samples: Array | None = None) -> Photo:
+    orientation = _orientation(picture)
+    picture.load()
+    profile = picture.info.get("icc_profile")
+    space = profile[16:20] if profile else None  # The colour space field of the ICC header.
+    if samples is None:
+        if _orientation(picture) != 1:  # Pillow turns a TIFF as it loads, and then drops the tag.
+            picture = ImageOps.exif_transpose(picture)
+        if picture.mode == "LAB" or (picture.mode == "CMYK" and space == b"CMYK"):
+            picture = _to_srgb(picture, profile)
+        if not picture.mode.startswith(("I", "F")):
+            mode = "RGBA" if picture.has_transparency_data else "RGB"
+            picture = picture if picture.mode == mode else picture.convert(mode)
+        samples = np.asarray(picture)
+        if picture.mode.startswith("I") and "transparency" in picture.info:
+            samples = np.dstack([samples, (samples != picture.info["transparency"]) * np.uint16(65535)])
+    return replace(from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation)
+
+
+def _to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
+    from PIL import ImageCms
+
+    source = io.BytesIO(profile) if profile else ImageCms.createProfile("LAB")
+    converted = ImageCms.profileToProfile(picture, source, ImageCms.createProfile("sRGB"), outputMode="RGB")
+    assert converted is not None
+    return converted

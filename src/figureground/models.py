@@ -1,0 +1,31 @@
+"""The embedded networks, run by ONNX Runtime."""
+
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from figureground.arrays import Array
+from figureground.threads import thread_count
+
+WEIGHTS = Path(__file__).with_name("weights")
+_loading = threading.Lock()
+
+
+@cache
+def _session(name: str, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Threads that spin on after one network has finished would hold up the next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, providers=["CPUExecutionProvider"])
+
+
+def run(name: str, *inputs: Array) -> list[Array]:
+    """Run one network. Safe to call from several threads."""
+    with _loading:
+        session = _session(name, thread_count())
+    return session.run(None, {spec.name: value for spec, value in zip(session.get_inputs(), inputs, strict=True)})

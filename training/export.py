@@ -1,0 +1,49 @@
+"""From checkpoints to the ONNX files that ship in the package."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import onnx
+import onnxruntime
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+
+from figureground.files import write_atomically
+from figureground.models import WEIGHTS
+
+
+class WithSigmoid(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, planes: Tensor) -> list[Tensor]:
+        logits = self.model(planes)
+        return [part.sigmoid() for part in (logits if isinstance(logits, tuple) else [logits])]
+
+
+def export(name: str, model: nn.Module, shape: tuple[int, ...], *, any_size: bool = False, int8: bool = False) -> None:
+    """Write `weights/NAME.onnx`. With `int8`, the weights of matrix products are stored and used in 8 bits."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        path = Path(folder, "model.onnx")
+        axes = {"planes": {2: "rows", 3: "columns"}} if any_size else None
+        torch.onnx.export(
+            model.eval(), torch.zeros(shape), path, input_names=["planes"], dynamic_axes=axes, opset_version=20, dynamo=False
+        )
+        # Folding constants now shortens every later start. The basic level uses only standard operators.
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(Path(folder, "folded.onnx"))
+        onnxruntime.InferenceSession(path, options, disabled_optimizers=["MatMulAddFusion"])
+        path = Path(options.optimized_model_filepath)
+        if int8:
+            # Seven bits, because processors without VNNI overflow on eight.
+            quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+        graph = onnx.load(path)
+    standard = [entry for entry in graph.opset_import if not entry.domain]
+    graph.ClearField("opset_import")
+    graph.opset_import.extend(standard)
+    graph.graph.ClearField("value_info")
+    write_atomically(WEIGHTS / f"{name}.onnx", graph.SerializeToString())

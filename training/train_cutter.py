@@ -1,0 +1,56 @@
+"""Training the cutting network."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from training.cutter import Cutter
+from training.loop import batch, checkpoint_of, mask_loss, soft_iou, train
+from training.pruning import prune
+from training.samples import Sample, corrected, random_sample
+
+STEPS = 4800
+FRESH, CORRECTED = 7, 1  # Samples in a batch. The corrected ones answer errors that the last step made.
+READING_WEIGHTS = torch.tensor([0.7, 0.15, 0.15])
+RATES = {"encoder": 3.5e-5, "decoder": 7e-5, "into_encoder": 3e-4, "into_decoder": 3e-4}
+NEW_LAYER_RATE = 1.5e-3
+CALIBRATION_BATCHES = 24
+
+
+def narrowed_cutter(seed: int) -> Cutter:
+    """The untrained network, with a third to a half of each MLP pruned away to fit the time and size limits."""
+    model, rng = Cutter().eval(), np.random.default_rng(seed)
+
+    def run_examples() -> None:
+        for _ in range(CALIBRATION_BATCHES):
+            model(batch([random_sample(rng) for _ in range(FRESH + CORRECTED)])[0])
+
+    *blocks, last = model.encoder.blocks
+    halved = [last, *model.decoder.transformer.layers]
+    prune({block.mlp: 2 / 3 for block in blocks} | {block.mlp: 1 / 2 for block in halved}, run_examples)
+    return model.train()
+
+
+def train_cutter(steps: int = STEPS, seed: int = 0) -> None:
+    torch.manual_seed(seed)
+    model = Cutter() if checkpoint_of("cutter").exists() else narrowed_cutter(seed)
+    retries: list[Sample] = []
+
+    def loss_of(rng: np.random.Generator) -> Tensor:
+        samples = [*retries, *(random_sample(rng) for _ in range(FRESH + CORRECTED - len(retries)))]
+        planes, targets = batch(samples)
+        targets, weight = targets[:, :3], targets[:, 3:]
+        logits, quality = model(planes)
+        probability = logits.detach().sigmoid()
+        overlap = soft_iou((probability > 0.5) * weight, (targets > 0.5) * weight)
+        chances = (1.01 - overlap[:, 0].double()).numpy()
+        chosen = rng.choice(len(samples), CORRECTED, replace=False, p=chances / chances.sum())
+        retries[:] = [corrected(rng, samples[index], probability[index, 0].numpy()) for index in chosen]
+        doubt = functional.binary_cross_entropy_with_logits(quality, overlap, reduction="none")
+        return ((mask_loss(logits, targets, weight) + 0.2 * doubt) @ READING_WEIGHTS).mean()
+
+    def rate_of(name: str) -> float:
+        return RATES.get(name.split(".")[0], NEW_LAYER_RATE)
+
+    train("cutter", model, loss_of, steps=steps, rate_of=rate_of, seed=seed)
