@@ -22,7 +22,10 @@ def real_edge(rng: Generator) -> tuple[RGB, Floats]:
     centre = points[rng.integers(len(points))] + rng.normal(0, 6, 2)
     matrix = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 25), rng.uniform(0.7, 1.25))
     matrix[:, 2] += TILE / 2 - centre
-    rgb, alpha = (cv2.warpAffine(a, matrix, (TILE, TILE), borderMode=cv2.BORDER_REFLECT) for a in (photo.rgb, mask * 255))
+    rgb, alpha = (
+        cv2.warpAffine(a, matrix, (TILE, TILE), borderMode=cv2.BORDER_REFLECT)
+        for a in (photo.rgb, mask * 255)
+    )
     return rgb, alpha / np.float32(255)
 
 
@@ -34,7 +37,11 @@ def _furred(rng: Generator, body: np.ndarray) -> Floats:
     clear = 1 - body / np.float32(255)
     soft = cv2.blur(clear, (15, 15))
     outward = np.arctan2(cv2.Sobel(soft, -1, 0, 1), cv2.Sobel(soft, -1, 1, 0))
-    length, lean, spread = np.exp(rng.uniform(np.log(4), np.log(45))), rng.normal(0, 0.7), rng.uniform(0.05, 0.6)
+    length, lean, spread = (
+        np.exp(rng.uniform(np.log(4), np.log(45))),
+        rng.normal(0, 0.7),
+        rng.uniform(0.05, 0.6),
+    )
     for _ in range(3 * bool(len(roots))):
         starts = roots[rng.integers(len(roots), size=int(len(roots) * rng.uniform(0.02, 0.3)) + 1)]
         turns = rng.normal(0, spread / 2, (len(starts), 6)).cumsum(axis=1)
@@ -42,7 +49,9 @@ def _furred(rng: Generator, body: np.ndarray) -> Floats:
         steps = np.dstack([np.cos(angles), np.sin(angles)]) * rng.gamma(3, length / 15, (len(starts), 1, 1))
         strands = starts[:, None] + steps.cumsum(axis=1) - 1.5 * steps[:, :1]
         layer = np.zeros_like(body)
-        cv2.polylines(layer, (strands * 16).astype(np.int32), False, 255, int(rng.choice([1, 1, 2])), cv2.LINE_AA, 4)
+        cv2.polylines(
+            layer, (strands * 16).astype(np.int32), False, 255, int(rng.choice([1, 1, 2])), cv2.LINE_AA, 4
+        )
         clear *= 1 - layer * np.float32(rng.uniform(0.25, 1) / 255)
     return 1 - clear
 
@@ -58,14 +67,20 @@ def drawn_edge(rng: Generator, furry: float) -> tuple[RGB, Floats]:
     if rng.random() < furry:
         body = _furred(rng, (body * 255).astype(np.uint8))
     alpha = cv2.resize(body, (TILE, TILE), interpolation=cv2.INTER_AREA)
-    alpha = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.2, 0.7) if rng.random() < 0.8 else rng.uniform(0.7, 2))
+    alpha = cv2.GaussianBlur(
+        alpha, (0, 0), rng.uniform(0.2, 0.7) if rng.random() < 0.8 else rng.uniform(0.7, 2)
+    )
     ground, figure = (
-        drawings.paint(rng, TILE) if rng.random() < 0.2 else drawings.texture(rng, TILE, zoom=rng.uniform(0.05, 0.3))
+        drawings.paint(rng, TILE)
+        if rng.random() < 0.2
+        else drawings.texture(rng, TILE, zoom=rng.uniform(0.05, 0.3))
         for _ in range(2)
     )
     rgb = np.clip(over(ground, figure, alpha), 0, 255).astype(np.uint8)
     if rng.random() < 0.4:
-        rgb = cv2.imdecode(cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))])[1], 1)
+        rgb = cv2.imdecode(
+            cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))])[1], 1
+        )
     return rgb, alpha
 
 
@@ -78,7 +93,9 @@ def _displaced(rng: Generator, alpha: Floats, pixels: float) -> Floats:
 
 
 def _sample(rng: Generator, rgb: RGB, rough: Floats, target: Floats) -> tuple[Floats, Floats]:
-    stack = np.concatenate([recolour(rng, rgb).transpose(2, 0, 1), rough[None], target[None]], dtype=np.float32)
+    stack = np.concatenate(
+        [recolour(rng, rgb).transpose(2, 0, 1), rough[None], target[None]], dtype=np.float32
+    )
     stack = stack[..., ::-1] if rng.random() < 0.5 else stack
     return stack[:4], stack[4:]
 

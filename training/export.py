@@ -4,9 +4,11 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import numpy as np
 import onnx
 import onnxruntime
 import torch
+from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
@@ -24,13 +26,42 @@ class WithSigmoid(nn.Module):
         return [part.sigmoid() for part in (logits if isinstance(logits, tuple) else [logits])]
 
 
-def export(name: str, model: nn.Module, shape: tuple[int, ...], *, any_size: bool = False, int8: bool = False) -> None:
-    """Write `weights/NAME.onnx`. With `int8`, the weights of matrix products are stored and used in 8 bits."""
+def _store_in_bytes(graph: onnx.GraphProto) -> None:
+    for tensor in [each for each in graph.initializer if len(each.dims) == 4 and np.prod(each.dims) > 10_000]:
+        name, weights = tensor.name, numpy_helper.to_array(tensor)
+        scale = np.abs(weights).max(axis=(1, 2, 3), keepdims=True) / 127 + 1e-12
+        tensor.CopyFrom(numpy_helper.from_array(np.rint(weights / scale).astype(np.int8), f"{name}.bytes"))
+        graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
+        graph.node.insert(0, helper.make_node("Mul", [f"{name}.floats", f"{name}.scale"], [name]))
+        graph.node.insert(
+            0, helper.make_node("Cast", [f"{name}.bytes"], [f"{name}.floats"], to=onnx.TensorProto.FLOAT)
+        )
+
+
+def export(
+    name: str,
+    model: nn.Module,
+    shape: tuple[int, ...],
+    *,
+    any_size: bool = False,
+    int8: bool = False,
+    shrink: bool = False,
+) -> None:
+    """Write `weights/NAME.onnx`. With `int8`, the weights of matrix products are stored and used in 8 bits.
+
+    With `shrink`, large convolutions are stored in 8 bits, and become floats again as the model loads.
+    """
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "model.onnx")
         axes = {"planes": {2: "rows", 3: "columns"}} if any_size else None
         torch.onnx.export(
-            model.eval(), torch.zeros(shape), path, input_names=["planes"], dynamic_axes=axes, opset_version=20, dynamo=False
+            model.eval(),
+            torch.zeros(shape),
+            path,
+            input_names=["planes"],
+            dynamic_axes=axes,
+            opset_version=20,
+            dynamo=False,
         )
         # Folding constants now shortens every later start. The basic level uses only standard operators.
         options = onnxruntime.SessionOptions()
@@ -40,8 +71,12 @@ def export(name: str, model: nn.Module, shape: tuple[int, ...], *, any_size: boo
         path = Path(options.optimized_model_filepath)
         if int8:
             # Seven bits, because processors without VNNI overflow on eight.
-            quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+            quantize_dynamic(
+                path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+            )
         graph = onnx.load(path)
+    if shrink:
+        _store_in_bytes(graph.graph)
     standard = [entry for entry in graph.opset_import if not entry.domain]
     graph.ClearField("opset_import")
     graph.opset_import.extend(standard)

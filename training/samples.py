@@ -5,8 +5,9 @@ import numpy as np
 from numpy.random import Generator
 
 from figureground.arrays import RGB, Floats, Mask
-from figureground.cutting.planes import SIDE, box_planes, coverage, resize, window_round, with_hints
+from figureground.cutting.planes import SIDE, box_planes, coverage, window_round, with_hints
 from figureground.geometry import Box, bounding_box
+from figureground.images.resampling import resize
 from training.scenes import random_scene
 
 Sample = tuple[Floats, Floats]
@@ -68,14 +69,18 @@ def random_sample(rng: Generator) -> Sample:
     if box.any():
         targets[1:3] *= box
     if rng.random() < 0.1:
-        planes[4] = 0  # So that the network stands without colour evidence, as when the box is the whole photo.
+        planes[4] = (
+            0  # So that the network stands without colour evidence, as when the box is the whole photo.
+        )
     return (planes[..., ::-1], targets[..., ::-1]) if rng.random() < 0.5 else (planes, targets)
 
 
 def error_depths(mask: Mask, truth: Mask, counted: Mask) -> Floats:
     """How deep each pixel lies in a missed part (first plane) or in a wrongly included part (second)."""
     errors = truth & ~mask & counted, mask & ~truth & counted
-    return np.stack([cv2.distanceTransform(np.pad(e, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1] for e in errors])
+    return np.stack(
+        [cv2.distanceTransform(np.pad(e, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1] for e in errors]
+    )
 
 
 def corrected(rng: Generator, sample: Sample, probability: Floats) -> Sample:

@@ -35,6 +35,8 @@ def train_matte_edger(steps: int = MATTE_STEPS, seed: int = 0) -> None:
         logits = model(planes)
         error = opacity_of(logits.sigmoid()) - target
         slopes = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-        return 10 * (error.abs().mean() + slopes / 2) + functional.binary_cross_entropy_with_logits(logits, target)
+        return 10 * (error.abs().mean() + slopes / 2) + functional.binary_cross_entropy_with_logits(
+            logits, target
+        )
 
     train("matte", model, loss_of, steps=steps, rate_of=lambda _: RATE, seed=seed)

@@ -24,8 +24,19 @@ def _session(name: str, threads: int) -> Any:
     return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, providers=["CPUExecutionProvider"])
 
 
+def _loaded(name: str) -> Any:
+    with _loading:
+        return _session(name, thread_count())
+
+
+def preload(name: str) -> None:
+    """Start loading a network in the background."""
+    threading.Thread(target=_loaded, args=[name]).start()
+
+
 def run(name: str, *inputs: Array) -> list[Array]:
     """Run one network. Safe to call from several threads."""
-    with _loading:
-        session = _session(name, thread_count())
-    return session.run(None, {spec.name: value for spec, value in zip(session.get_inputs(), inputs, strict=True)})
+    session = _loaded(name)
+    return session.run(
+        None, {spec.name: value for spec, value in zip(session.get_inputs(), inputs, strict=True)}
+    )

@@ -1,13 +1,38 @@
-"""How many threads one call may use."""
+"""How many threads one call may use, and running jobs side by side."""
 
 import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T, R = TypeVar("T"), TypeVar("R")
+_alone = ContextVar("alone", default=False)
 
 
 def available_cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """$FIGUREGROUND_THREADS, or the cores that this process may run on."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, int(os.environ.get("FIGUREGROUND_THREADS") or allowed))
 
 
 def thread_count() -> int:
-    """$FIGUREGROUND_THREADS, or the available cores up to 4, past which these small jobs gain nothing."""
-    return max(1, int(os.environ.get("FIGUREGROUND_THREADS") or min(4, available_cores())))
+    """The threads for one cut: up to 4, past which so small a job gains nothing."""
+    return 1 if _alone.get() else min(4, available_cores())
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """For a job that runs beside others, which use the other cores better than it could."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
+
+
+def side_by_side(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` over all cores, one thread to a job. The heavy steps release the GIL."""
+    with ThreadPoolExecutor(1 if _alone.get() else available_cores()) as pool:
+        yield from pool.map(single_threaded()(job), items)

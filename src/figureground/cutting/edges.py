@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 
 from figureground.arrays import RGB, Array, Floats, Mask
-from figureground.cutting.planes import resize
 from figureground.cutting.tiles import busy_cells, ladder, pyramid, redraw, tiles_over
 from figureground.geometry import Box
+from figureground.images.resampling import resize
 
 WORTH_REDRAWING = 1.2  # Enlargements below this gain nothing from the edge network.
 LARGEST_STEP = 2.6  # The edge network moves an edge by a few pixels: enough for this enlargement.
-ONE_PASS_PIXELS, ONE_PASS_STRETCH = 336 * 336, 1.9  # Windows up to this much larger get one pass at this size.
+ONE_PASS_PIXELS, ONE_PASS_STRETCH = (
+    336 * 336,
+    1.9,
+)  # Windows up to this much larger get one pass at this size.
 HALO = 8
 SURE = 40  # Of 255. Cells that are all this near to clear or to solid are left alone.
 

@@ -1,7 +1,7 @@
 """From a window and its alpha to the picture that is saved."""
 
 import io
-from typing import TypedDict
+from typing import TypedDict, Unpack
 
 import cv2
 import numpy as np
@@ -39,9 +39,21 @@ def parse_canvas(canvas: tuple[int, int] | str, padding: int) -> tuple[int, int]
     text = canvas.lower().replace("x", ",") if isinstance(canvas, str) else canvas
     width, height = map(round, parse_numbers(text, "WIDTH,HEIGHT", "a canvas"))
     if min(width, height) <= 2 * padding:
-        raise InputError(f"a canvas of {width} x {height} with padding {padding} leaves no room for the object")
+        raise InputError(
+            f"a canvas of {width} x {height} with padding {padding} leaves no room for the object"
+        )
     check_size(width, height)
     return width, height
+
+
+def check_style(**style: Unpack[Style]) -> None:
+    canvas, padding, background = style.get("canvas"), style.get("padding", 0), style.get("background")
+    if not isinstance(padding, int) or padding < 0 or (padding and not style.get("crop") and canvas is None):
+        raise InputError("padding must be a whole number from 0, and goes with crop or canvas")
+    if canvas is not None:
+        parse_canvas(canvas, padding)
+    if background is not None:
+        parse_colour(background)
 
 
 def _in_profile(colour: tuple[int, ...], profile: bytes | None) -> tuple[int, ...]:
@@ -51,7 +63,9 @@ def _in_profile(colour: tuple[int, ...], profile: bytes | None) -> tuple[int, ..
     from PIL import ImageCms
 
     try:
-        pixel = ImageCms.profileToProfile(Image.new("RGB", (1, 1), colour), ImageCms.createProfile("sRGB"), io.BytesIO(profile))
+        pixel = ImageCms.profileToProfile(
+            Image.new("RGB", (1, 1), colour), ImageCms.createProfile("sRGB"), io.BytesIO(profile)
+        )
     except ImageCms.PyCMSError:  # Viewers ignore a profile that cannot be read.
         return colour
     return tuple(np.asarray(pixel)[0, 0].tolist())
@@ -90,8 +104,7 @@ def render(
     padding: int = 0,
 ) -> Array:
     """Lay out the cut-out of `photo`, which is the `window` of a `frame`. See `Cut.save` for the options."""
-    if padding < 0 or (padding and not crop and canvas is None):
-        raise InputError("padding must be 0 or more, and goes with crop or canvas")
+    check_style(background=background, crop=crop, canvas=canvas, padding=padding)
     rgba = cut_out(photo, alpha)
     if crop or canvas is not None:
         window = bounding_box(rgba[..., 3]) or photo.frame
@@ -101,11 +114,15 @@ def render(
         scale = min((width - 2 * padding) / window.width, (height - 2 * padding) / window.height)
         if scale < 1:
             rgba = _shrunk(rgba, *(max(1, round(size * scale)) for size in (window.width, window.height)))
-        window = Box(0, 0, *rgba.shape[1::-1]).moved((width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2)
+        window = Box(0, 0, *rgba.shape[1::-1]).moved(
+            (width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2
+        )
         frame = Box(0, 0, width, height)
     check_size(frame.width, frame.height)
     rgba = rgba if window == frame else reframe(rgba, window, frame)
     if background is None:
         return rgba
-    ground = tuple(round(value * photo.white / 255) for value in _in_profile(parse_colour(background), photo.profile))
+    ground = tuple(
+        round(value * photo.white / 255) for value in _in_profile(parse_colour(background), photo.profile)
+    )
     return blend(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3], ground)

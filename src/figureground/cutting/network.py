@@ -10,9 +10,10 @@ from figureground.arrays import Array, Floats
 from figureground.cutting.confidence import expected_iou
 from figureground.cutting.edges import sharpen
 from figureground.cutting.hints import DROP, KEEP, shrunk
-from figureground.cutting.planes import READINGS, SIDE, box_planes, coverage, resize, window_round, with_hints
+from figureground.cutting.planes import READINGS, SIDE, box_planes, coverage, window_round, with_hints
 from figureground.cutting.task import Answer, Task
 from figureground.geometry import Box, bounding_box, reframe
+from figureground.images.resampling import resize
 
 SQUARE = SIDE, SIDE
 LEANINGS = {"tighter": 0.9, "looser": 0.1}  # Thresholds that give the doubtful parts to one side.
@@ -76,7 +77,10 @@ def propose(task: Task, before: Answer) -> Answer:
     """A whole new mask, given the present one and the task's hints."""
     assert task.marks is not None
     planes = planes_of(task.photo.rgb, task.box.within(task.window) if task.box and not task.inside else None)
-    marks, previous = shrunk(task.marks, SQUARE), resize(before.mask * np.uint8(255), SQUARE) / np.float32(255)
+    marks, previous = (
+        shrunk(task.marks, SQUARE),
+        resize(before.mask * np.uint8(255), SQUARE) / np.float32(255),
+    )
     probabilities, qualities = predict(with_hints(planes, marks == KEEP, marks == DROP, previous))
     confidence = expected_iou(probabilities[0], qualities[0], planes[3], task.window.area)
     return Answer(sharpen(task.photo.rgb, _bytes(probabilities[0])), confidence, "network, corrected")

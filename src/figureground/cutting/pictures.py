@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from figureground.arrays import RGB, Mask
-from figureground.cutting.planes import resize
 from figureground.cutting.result import Cut
 from figureground.geometry import reframe
 from figureground.images.drawing import ACCENT, contact_sheet, fitted
+from figureground.images.resampling import resize
 
 GROUND_BRIGHTNESS = 0.35
 PANEL = 320
@@ -37,4 +37,6 @@ def thumbnail(cut: Cut, side: int = PANEL) -> RGB:
 
 def hypothesis_sheet(cuts: Sequence[Cut]) -> RGB:
     """Cuts side by side, numbered from 1."""
-    return contact_sheet([(f"{n}  {cut.origin}  ({cut.confidence:.2f})", thumbnail(cut)) for n, cut in enumerate(cuts, 1)])
+    return contact_sheet(
+        [(f"{n}  {cut.origin}  ({cut.confidence:.2f})", thumbnail(cut)) for n, cut in enumerate(cuts, 1)]
+    )

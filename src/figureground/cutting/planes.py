@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Array, Floats, Mask
+from figureground.arrays import RGB, Floats, Mask
 from figureground.geometry import Box
 
-SIDE = 160  # The window is stretched to this square: the largest that keeps a cut 20 times faster than grabCut.
+SIDE = (
+    160  # The window is stretched to this square: the largest that keeps a cut 20 times faster than grabCut.
+)
 MARGIN = 0.1  # Context on each side of the box, as a share of its size.
 MIN_MARGIN = 3  # Pixels, so that tiny boxes have context too.
 HINT_RADIUS = 3  # A click becomes a disc this many network pixels wide, enough to survive a stride of 8.
@@ -21,23 +23,14 @@ def window_round(box: Box, frame: Box) -> Box:
     return box.grown(dx, dy).intersection(frame)
 
 
-def resize(image: Array, shape: tuple[int, int]) -> Array:
-    """Resample to (rows, columns) without aliasing. Halving, which OpenCV vectorises, does the bulk."""
-    rows, columns = shape
-    while image.shape[0] >= 2 * rows and image.shape[1] >= 2 * columns and not any(s % 2 for s in image.shape[:2]):
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    if image.shape[0] > 1.3 * rows or image.shape[1] > 1.3 * columns:
-        smaller = min(columns, image.shape[1]), min(rows, image.shape[0])
-        image = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, (columns, rows), interpolation=cv2.INTER_LINEAR)
-
-
 def coverage(box: Box, window: Box, side: int = SIDE) -> Floats:
     """The share of each network pixel that lies in the box."""
     edges = np.arange(side, dtype=np.float32)
 
     def along(start: int, stop: int, size: int) -> Floats:
-        return np.clip(np.minimum(edges + 1, stop * side / size) - np.maximum(edges, start * side / size), 0, 1)
+        return np.clip(
+            np.minimum(edges + 1, stop * side / size) - np.maximum(edges, start * side / size), 0, 1
+        )
 
     x0, y0, x1, y1 = box.within(window)
     return np.outer(along(y0, y1, window.height), along(x0, x1, window.width))
@@ -50,7 +43,8 @@ def colour_evidence(rgb: RGB, figure: Mask, ground: Mask) -> Floats:
     levels = rgb // (256 // COLOUR_LEVELS)
     bins = (levels[..., 0].astype(np.intp) * COLOUR_LEVELS + levels[..., 1]) * COLOUR_LEVELS + levels[..., 2]
     inside, outside = (
-        np.bincount(bins[part], minlength=COLOUR_LEVELS**3) / np.count_nonzero(part) for part in (figure, ground)
+        np.bincount(bins[part], minlength=COLOUR_LEVELS**3) / np.count_nonzero(part)
+        for part in (figure, ground)
     )
     return ((inside - outside) / (inside + outside + 1e-4)).astype(np.float32)[bins]
 

@@ -19,6 +19,7 @@ from figureground.cutting.task import Answer, Task
 from figureground.files import PathLike, check_not_input, write_atomically
 from figureground.geometry import Box, bounding_box, reframe
 from figureground.metrics import iou
+from figureground.regions import Region
 
 MAX_HYPOTHESES = 12
 ALIKE = 0.95  # Hypotheses with a higher IoU than this count as the same.
@@ -59,8 +60,17 @@ class Cut:
         return self.task.confine(matte(self.task.photo.rgb, self._window_mask), 255)
 
     @property
+    def box_alpha(self) -> Array:
+        """The alpha of `box` alone, from 0 to 255, apart from any transparency of the photo."""
+        return self._window_alpha[self.box.within(self.task.window).slices]
+
+    @property
+    def region(self) -> Region:
+        return Region(self.box, self.box_mask)
+
+    @property
     def area(self) -> int:
-        return int(np.count_nonzero(self.box_mask))
+        return self.region.area
 
     @property
     def bounds(self) -> Box | None:
@@ -81,7 +91,9 @@ class Cut:
             if answer.mask.any() and max(overlaps) <= ALIKE:
                 masks.append(answer.mask)
                 # If the first is right as expected, this one is as right as it overlaps the first.
-                ceiling = min(ceiling, answer.confidence, 1 - self.confidence * (1 - overlaps[0] * self.confidence))
+                ceiling = min(
+                    ceiling, answer.confidence, 1 - self.confidence * (1 - overlaps[0] * self.confidence)
+                )
                 yield Cut(self.task, replace(answer, confidence=ceiling))
                 if len(masks) == MAX_HYPOTHESES:
                     return
@@ -97,7 +109,11 @@ class Cut:
         Earlier hints stay in force where these do not overrule them.
         """
         hints = parse_hints(keep, drop, self.task.frame)
-        return self.corrected(hints) if hints else Cut(self.task, Answer(self._window_mask, self.confidence, self.origin))
+        return (
+            self.corrected(hints)
+            if hints
+            else Cut(self.task, Answer(self._window_mask, self.confidence, self.origin))
+        )
 
     def corrected(self, hints: Hints) -> "Cut":
         """`refine` for hints that are already checked."""

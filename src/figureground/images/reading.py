@@ -21,20 +21,43 @@ from figureground.images.photo import Photo, from_array
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
+PHOTO_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".heic",
+    ".heif",
+    ".avif",
+    ".jfif",
+)
 FileLike = str | os.PathLike[str] | bytes | bytearray | IO[bytes]
 ImageLike = FileLike | Image.Image | Array | Photo
 
 # How each EXIF orientation turns stored samples: swap the axes, then step along rows and columns.
-_TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
+TURNS = {
+    2: (0, 1, -1),
+    3: (0, -1, -1),
+    4: (0, -1, 1),
+    5: (1, 1, 1),
+    6: (1, 1, -1),
+    7: (1, -1, -1),
+    8: (1, -1, 1),
+}
 _pillow_limit = threading.RLock()
 
 
-def open(image: ImageLike) -> Photo:
+def open(image: ImageLike, *, max_pixels: int = MAX_PIXELS) -> Photo:
     """Decode an image once, to use it many times.
 
     Parameters
     ----------
     image : a path, bytes, a binary file, a Pillow image, or a grey, RGB or RGBA array
+    max_pixels : a lower limit for files, checked before they are decoded
 
     Raises
     ------
@@ -47,7 +70,9 @@ def open(image: ImageLike) -> Photo:
         check_size(*image.shape[:2])
         photo = from_array(image)
         # Cuts compute alpha later, by when the caller may have reused the array.
-        return replace(photo, pixels=photo.pixels.copy()) if np.may_share_memory(photo.pixels, image) else photo
+        return (
+            replace(photo, pixels=photo.pixels.copy()) if np.may_share_memory(photo.pixels, image) else photo
+        )
     if isinstance(image, Image.Image):
         with _decoding("the image"):
             check_size(*image.size)
@@ -55,6 +80,7 @@ def open(image: ImageLike) -> Photo:
     data, name, path = _read_bytes(image)
     source = (path, zlib.crc32(data)) if path and isinstance(image, str | os.PathLike) else data
     with _decoding(name), _opened(data) as picture:
+        check_size(*picture.size, limit=max_pixels)
         return replace(_from_pillow(picture, _deep_colour(picture, data)), path=path, source=source)
 
 
@@ -64,6 +90,11 @@ class Recall:
     def __init__(self, photo: Photo) -> None:
         self._source = photo.source or photo
         self._alive: Callable[[], Photo | None] | None = weakref.ref(photo)
+
+    @property
+    def size(self) -> int:
+        """The bytes that this keeps in memory."""
+        return self._source.pixels.nbytes if isinstance(self._source, Photo) else len(self._source)
 
     def __getstate__(self) -> dict[str, object]:
         return {"_source": self._source, "_alive": None}
@@ -77,6 +108,11 @@ class Recall:
         if photo.source != self._source:
             raise InputError(f"{photo.path} has changed since it was cut")
         return photo
+
+
+def is_photo_name(name: str) -> bool:
+    """Whether a file name is that of a photo, and not of a hidden file."""
+    return name.lower().endswith(PHOTO_SUFFIXES) and not Path(name).name.startswith(".")
 
 
 def read_picture(file: FileLike) -> Image.Image:
@@ -147,10 +183,10 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         yield picture
 
 
-def check_size(first: int = 0, second: int = 0) -> None:
+def check_size(first: int = 0, second: int = 0, *, limit: int = MAX_PIXELS) -> None:
     """Refuse a picture whose two sides make too many pixels."""
-    if first * second > MAX_PIXELS:
-        raise TooLargeError(f"{first} x {second} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels")
+    if first * second > limit:
+        raise TooLargeError(f"{first} x {second} pixels is past the limit of {limit / 10**6:g} megapixels")
 
 
 def _deep_colour(picture: Image.Image, data: bytes) -> Array | None:
@@ -158,7 +194,9 @@ def _deep_colour(picture: Image.Image, data: bytes) -> Array | None:
     if picture.format == "PNG":
         deep = data[24] == 16  # The bit depth in the IHDR chunk.
     else:
-        deep = picture.format == "TIFF" and np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
+        deep = (
+            picture.format == "TIFF" and np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
+        )
     if not deep or picture.mode not in ("RGB", "RGBA"):
         return None
     orientation = _orientation(picture)
@@ -166,17 +204,19 @@ def _deep_colour(picture: Image.Image, data: bytes) -> Array | None:
     stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     assert stored is not None, "unsupported 16-bit layout"
     samples = stored[..., [2, 1, 0, 3][: stored.shape[2]]]
-    return samples if picture.format == "TIFF" else upright(samples, orientation)  # OpenCV turns TIFFs itself.
+    return (
+        samples if picture.format == "TIFF" else upright(samples, orientation)
+    )  # OpenCV turns TIFFs itself.
 
 
 def _orientation(picture: Image.Image) -> int:
     value = picture.getexif().get(ExifTags.Base.Orientation)
-    return int(value) if value in _TURNS else 1
+    return int(value) if value in TURNS else 1
 
 
 def upright(samples: Array, orientation: int) -> Array:
     """Stored samples as a viewer shows them."""
-    swap, down, across = _TURNS.get(orientation, (0, 1, 1))
+    swap, down, across = TURNS.get(orientation, (0, 1, 1))
     return (samples.swapaxes(0, 1) if swap else samples)[::down, ::across]
 
 
@@ -196,7 +236,9 @@ def _from_pillow(picture: Image.Image, samples: Array | None = None) -> Photo:
         samples = np.asarray(picture)
         if picture.mode.startswith("I") and "transparency" in picture.info:
             samples = np.dstack([samples, (samples != picture.info["transparency"]) * np.uint16(65535)])
-    return replace(from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation)
+    return replace(
+        from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation
+    )
 
 
 def _to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:

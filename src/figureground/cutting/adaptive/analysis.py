@@ -9,7 +9,13 @@ from figureground.arrays import RGB, Array, Floats, Mask
 from figureground.cutting.adaptive.distances import DISTANCES
 from figureground.cutting.adaptive.gaussians import fit_gaussians
 from figureground.cutting.adaptive.labelling import Candidate, label_gradually
-from figureground.cutting.adaptive.patches import INITIAL_BANDWIDTHS, Patches, adaptive_patches, mean_shift_patches, to_lab
+from figureground.cutting.adaptive.patches import (
+    INITIAL_BANDWIDTHS,
+    Patches,
+    adaptive_patches,
+    mean_shift_patches,
+    to_lab,
+)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from figureground.cutting.adaptive.labelling import selected
 from figureground.cutting.adaptive.method import analysis_of
 from figureground.cutting.adaptive.patches import Patches
 from figureground.cutting.pictures import PANEL, highlighted, thumbnail
-from figureground.cutting.planes import resize
 from figureground.cutting.result import Cut
 from figureground.images.drawing import contact_sheet, fitted
+from figureground.images.resampling import resize
 
 
 def explain(cut: Cut) -> RGB:
@@ -27,7 +27,9 @@ def explain(cut: Cut) -> RGB:
         shown = Patches(enlarged(patches.labels), patches.hs, patches.hr)
         colours = np.stack([shown.sums(rgb[..., c]) / shown.sums().clip(1) for c in range(3)], axis=1)
         picture = colours[shown.labels] * np.where(eroded(shown.labels), 1, 0.75)[..., None]
-        return f"{name}: hs {patches.hs:.1f}, hr {patches.hr:.1f}, {patches.count} patches", picture.astype(np.uint8)
+        return f"{name}: hs {patches.hs:.1f}, hr {patches.hr:.1f}, {patches.count} patches", picture.astype(
+            np.uint8
+        )
 
     panels = [("the photo and its background prior", highlighted(rgb, enlarged(analysis.background) == 0))]
     panels += [mosaic("initial", analysis.initial), mosaic("adaptive", analysis.patches)]

@@ -1,6 +1,5 @@
 """Mean shift in (L, a, b, x, y) with flat kernels (Comaniciu and Meer, 2002)."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from figureground.arrays import Floats
 from figureground.compiling import kernel
-from figureground.threads import thread_count
+from figureground.threads import side_by_side, thread_count
 
 WINDOW = 16  # Samples along each side of the square that holds the spatial kernel.
 MAX_STEPS = 8  # Later steps move a mode too little to change its patch.
@@ -77,6 +76,5 @@ def find_modes(lab: Floats, hs: float, hr: float) -> Floats:
     strips = strips.reshape(3, strips.shape[1], -1)
     modes = np.empty((*lab.shape[:2], 5), np.float32)
     bands = pairwise(np.linspace(0, lab.shape[1], 4 * thread_count() + 1).astype(int).tolist())
-    with ThreadPoolExecutor(thread_count()) as pool:
-        list(pool.map(lambda band: _climb(lab, strips, spacing, float(hs), float(hr), *band, modes), bands))
+    list(side_by_side(lambda band: _climb(lab, strips, spacing, float(hs), float(hr), *band, modes), bands))
     return modes

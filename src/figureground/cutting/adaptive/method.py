@@ -13,15 +13,19 @@ from figureground.cutting.adaptive.labelling import selected
 from figureground.cutting.adaptive.ranking import rank
 from figureground.cutting.edges import sharpen
 from figureground.cutting.hints import DROP, KEEP, shrunk
-from figureground.cutting.planes import resize
 from figureground.cutting.task import Answer, Task
 from figureground.geometry import Box
+from figureground.images.resampling import resize
 
 WORKING_PIXELS = 50_000  # The window is shrunk to this; the paper's bandwidths suit it.
 MIN_PRIOR_SHARE = 0.02  # With less known background than this, a thin frame joins it.
 FINISH_RADIUS = 5  # Of the neighbourhood whose figure and ground colours decide a pixel on the edge.
 FAINT = 20.0  # The difference between those colours below which the patches' edge stands.
-HINT_PULL, INERTIA, HINT_SMOOTHNESS = 4.0, 0.7, 4  # In log odds: at a hint, of the present mask, and along borders.
+HINT_PULL, INERTIA, HINT_SMOOTHNESS = (
+    4.0,
+    0.7,
+    4,
+)  # In log odds: at a hint, of the present mask, and along borders.
 
 
 def analysis_of(task: Task, *, distances: Sequence[str] = tuple(DISTANCES), adapt: bool = True) -> Analysis:
@@ -49,8 +53,12 @@ def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
         for weight in [cv2.merge([np.square(np.square(side)) + np.float32(1e-6)] * 3)]
     )
     span, total = figure - ground, np.ones((1, 3), np.float32)
-    lean = cv2.transform((image - (figure + ground) / 2) * span, total) / (cv2.transform(span * span, total) + FAINT**2)
-    vote = cv2.GaussianBlur(share + 1.6 * lean.clip(-0.5, 0.5) * (cv2.blur(share * (1 - share), (3, 3)) > 0.02), (3, 3), 0)
+    lean = cv2.transform((image - (figure + ground) / 2) * span, total) / (
+        cv2.transform(span * span, total) + FAINT**2
+    )
+    vote = cv2.GaussianBlur(
+        share + 1.6 * lean.clip(-0.5, 0.5) * (cv2.blur(share * (1 - share), (3, 3)) > 0.02), (3, 3), 0
+    )
     return (2 * vote - 0.5).clip(0, 1)[tile.within(context).slices]
 
 
@@ -70,7 +78,11 @@ def answers(task: Task, analysis: Analysis | None = None) -> Iterator[Answer]:
     papers = [cells.sums(analysis.mask_of(c)) > cells.sums() / 2 for c in selected(analysis.candidates)]
     boxed = task.box is not None and not task.inside
     for labelling in rank(gather(analysis), np.array(papers, bool).reshape(-1, cells.count), boxed):
-        yield Answer(_finished(task, labelling.figure[cells.labels] & ~analysis.background), labelling.agreement, "adaptive")
+        yield Answer(
+            _finished(task, labelling.figure[cells.labels] & ~analysis.background),
+            labelling.agreement,
+            "adaptive",
+        )
 
 
 def propose(task: Task, before: Answer) -> Answer:
@@ -85,7 +97,9 @@ def propose(task: Task, before: Answer) -> Answer:
     odds = INERTIA * (2 * cells.sums(resize(before.mask * np.uint8(255), marks.shape) > 127) / areas - 1)
     odds -= 2 * HINT_PULL * evidence.outside
     for mark in (KEEP, DROP):
-        odds += mark * HINT_PULL * np.exp(-graph.reach(cells.sums(marks == mark) > 0, -np.log(graph.weakness)))
+        odds += (
+            mark * HINT_PULL * np.exp(-graph.reach(cells.sums(marks == mark) > 0, -np.log(graph.weakness)))
+        )
     gains = odds * areas + np.sign(cells.sums(marks)) * 10 * areas.sum()
     figure = graph.best_labelling(gains, HINT_SMOOTHNESS * evidence.costs)[cells.labels]
     mask = sharpen(task.photo.rgb, figure * np.uint8(255), _by_local_colour)

@@ -1,0 +1,58 @@
+"""`ownership`: the user's arguments are checked here, and trusted below."""
+
+import numpy as np
+
+from figureground import images
+from figureground.borders import judge
+from figureground.borders.contours import Contours, trace
+from figureground.borders.labels import RegionsLike, parse_regions
+from figureground.borders.photo_cues import site_energies
+from figureground.borders.regions import find_regions
+from figureground.borders.result import Borders
+from figureground.borders.spectral.model import SpectralModel
+from figureground.borders.view import View
+from figureground.errors import InputError, TooLargeError, check_choice
+from figureground.images import ImageLike
+
+METHODS = ("combined", "spectral")
+MAX_REGIONS, MAX_SITES = 20_000, 200_000  # 2,000 compact regions have about 10,000 sites.
+
+
+def _checked(contours: Contours) -> Contours:
+    if len(contours.names) > MAX_REGIONS or len(contours.sites) > MAX_SITES:
+        raise TooLargeError(
+            f"{len(contours.names):,} regions with {len(contours.sites):,} stretches of border are past the limit "
+            f"of {MAX_REGIONS:,} and {MAX_SITES:,}; is this a label image?"
+        )
+    return contours
+
+
+def ownership(
+    image: ImageLike,
+    regions: RegionsLike | None = None,
+    *,
+    method: str = "combined",
+    model: SpectralModel | None = None,
+) -> Borders:
+    """Decide which side of each border between regions is in front.
+
+    Parameters
+    ----------
+    image : a path, bytes, a binary file, a Pillow image, an array, or the result of `open`
+    regions : an integer label image or its path, or a list of masks, which get the labels 1, 2, ...
+        and leave 0 for the rest. Without it, regions are found in the photo.
+    method : "combined", which joins all cues, or "spectral" (Ramenahalli, Mihalas and Niebur)
+    model : for "spectral", a model of your own in place of the one that ships
+    """
+    check_choice("method", method, METHODS)
+    if model is not None and method != "spectral":
+        raise InputError('a model goes with method="spectral"')
+    photo = images.open(image)
+    view = View.of(photo.rgb)
+    contours = _checked(trace(find_regions(view) if regions is None else parse_regions(regions, photo.frame)))
+    if not len(contours.pairs):
+        return Borders(contours, view, np.zeros(0))
+    if method == "combined":
+        return Borders(contours, view, judge.pair_odds(contours, view))
+    model = model or SpectralModel.shipped()
+    return Borders(contours, view, model.pooled_odds(contours, site_energies(contours, view, model.variant)))

@@ -1,0 +1,79 @@
+"""A fitted spectral classifier as plain arrays. Using one needs no scikit-learn."""
+
+import io
+import zipfile
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from figureground.arrays import Array
+from figureground.borders.contours import Contours
+from figureground.borders.spectral.features import Variant, swapped
+from figureground.errors import InputError
+from figureground.files import PathLike, write_atomically
+from figureground.models import WEIGHTS
+
+FORMAT_VERSION = 1
+ODDS_PER_MARGIN = 1.6  # Log odds for each unit of a border's mean SVM margin, fitted on training photos.
+_BLOCK = 512  # Rows of the kernel matrix held at once.
+
+
+@dataclass(frozen=True)
+class SpectralModel:
+    """An RBF support vector machine on standardised energies (equations 7 and 11)."""
+
+    variant: Variant
+    mean: Array
+    deviation: Array
+    support: Array
+    coefficients: Array
+    intercept: float
+    gamma: float
+
+    def margin(self, features: Array) -> Array:
+        """Positive where the bottom half of a patch is the figure."""
+        points = ((features - self.mean) / self.deviation).astype(np.float32)
+        support = self.support.astype(np.float32)
+        margins = np.empty(len(points))
+        for at in range(0, len(points), _BLOCK):
+            block = points[at : at + _BLOCK]
+            gaps = (
+                np.square(block).sum(axis=1)[:, None] - 2 * block @ support.T + np.square(support).sum(axis=1)
+            )
+            margins[at : at + _BLOCK] = np.exp(np.float32(-self.gamma) * gaps) @ self.coefficients.astype(
+                np.float32
+            )
+        return margins + self.intercept
+
+    def balanced_margin(self, features: Array) -> Array:
+        """The margin less that of the swapped patch, halved, so that swapping the sides negates it."""
+        return (self.margin(features) - self.margin(swapped(features))) / 2
+
+    def pooled_odds(self, contours: Contours, features: Array) -> Array:
+        """The log odds that the first region of each pair is in front, from the patches along its border."""
+        return ODDS_PER_MARGIN * contours.pooled(self.balanced_margin(features))
+
+    def save(self, path: PathLike) -> Path:
+        """Write a NumPy .npz file."""
+        arrays, buffer = asdict(self), io.BytesIO()
+        np.savez(buffer, version=FORMAT_VERSION, **arrays.pop("variant"), **arrays)
+        return write_atomically(path, buffer.getvalue())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "SpectralModel":
+        try:
+            with np.load(path, allow_pickle=False) as file:
+                saved = {name: array if array.ndim else array.item() for name, array in file.items()}
+            if (version := saved.pop("version")) != FORMAT_VERSION:
+                raise ValueError(f"its format version is {version}; upgrade figureground")
+            options = {name: saved.pop(name) for name in asdict(Variant())}
+            return cls(Variant(**options | {"band": tuple(options["band"].tolist())}), **saved)
+        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path} is not a spectral model: {error}") from error
+
+    @staticmethod
+    @cache
+    def shipped() -> "SpectralModel":
+        return SpectralModel.load(WEIGHTS / "spectral.npz")

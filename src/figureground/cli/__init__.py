@@ -1,0 +1,38 @@
+"""The `figureground` command. Numerical libraries load only when a command runs, so that --help is instant."""
+
+import sys
+
+import click
+
+from figureground import __version__
+from figureground.cli.cut import cut
+from figureground.cli.label import label
+from figureground.cli.order import layers, order
+from figureground.cli.output import complain
+from figureground.cli.serve import serve
+from figureground.errors import InputError, MissingExtraError
+
+
+@click.group(
+    commands=[cut, order, layers, label, serve], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="figureground")
+def command() -> None:
+    """Separate figure from ground in photos.
+
+    The exit status is 0 for success, 1 if some items of a batch failed, and 2 for input that cannot be used.
+    """
+
+
+def main() -> None:
+    try:
+        status = command(prog_name="figureground", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = 2
+    except (click.ClickException, InputError, MissingExtraError, OSError, MemoryError) as error:
+        complain(error)
+        status = 2
+    except click.Abort:
+        status = 130
+    sys.exit(status or 0)

@@ -1,0 +1,221 @@
+"""CVAT's XML for images, version 1.1."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import numpy as np
+from defusedxml.ElementTree import fromstring
+
+from figureground.dataset import masks
+from figureground.dataset.formats.common import (
+    Entries,
+    Options,
+    Streams,
+    corners,
+    ellipse,
+    extent,
+    own_rings,
+    turned,
+)
+from figureground.dataset.model import (
+    BOX,
+    MASK,
+    POLYGON,
+    ROTATED,
+    Dataset,
+    Head,
+    Item,
+    Labelled,
+    Outcome,
+    Rendered,
+    Shape,
+    numbers,
+    recorded_size,
+    without,
+)
+from figureground.errors import InputError
+from figureground.regions import Region
+from figureground.text import xml_safe
+
+OWNS = ("annotations.xml",)
+_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_GEOMETRY = ("label", "points", "rle", "left", "top", "width", "height", "rotation", *_CORNERS)
+_FROM_LABELME = {
+    "line": "polyline",
+    "linestrip": "polyline",
+    "point": "points",
+    "points": "points",
+    "polyline": "polyline",
+}
+
+
+def _shape(head: Head, element: Element) -> Shape:
+    values = element.attrib
+    attributes = {each.get("name", ""): each.text or "" for each in element.iterfind("attribute")}
+    shape = Shape(
+        head.category(values["label"]),
+        element.tag,
+        [],
+        fields=without(values, *_GEOMETRY),
+        attributes=attributes,
+    )
+    shape.crowd = attributes.pop("iscrowd", "").lower() in ("true", "1")
+    degrees = numbers([values.get("rotation") or 0, 0])[0] % 360
+    if element.tag == BOX:
+        x0, y0, x1, y1 = shape.points = numbers(values[key] for key in _CORNERS)
+        if degrees:
+            shape.kind, shape.points = (
+                ROTATED,
+                turned(corners(x0, y0, x1, y1), degrees, ((x0 + x1) / 2, (y0 + y1) / 2)),
+            )
+    elif element.tag == MASK:
+        x, y, width, height = numbers(values[key] for key in ("left", "top", "width", "height"))
+        shape.points, shape.runs = (
+            [x, y, x + width, y + height],
+            [int(run) for run in values["rle"].split(",")],
+        )
+    elif "points" in values:
+        points = numbers(values["points"].replace(";", ",").split(","))
+        shape.points, shape.rings = ([], [points]) if element.tag == POLYGON else (points, None)
+    else:
+        if element.tag == "ellipse":
+            shape.rings = [ellipse(*numbers(values[key] for key in ("cx", "cy", "rx", "ry")), degrees)]
+        shape.fields = {"xml": tostring(element, encoding="unicode").strip()}
+    return shape
+
+
+def read(dataset: Dataset, where: str, parsed: Element) -> None:
+    if parsed.find("track") is not None:
+        raise InputError("it holds video tracks; export it as 'CVAT for images'")
+    head = dataset.head
+    if (meta := parsed.find("meta")) is not None:
+        head.fields.setdefault("cvat_meta", tostring(meta, encoding="unicode").strip())
+        for label in meta.iterfind("*/labels/label"):
+            head.category(
+                label.findtext("name", ""),
+                **({"color": colour} if (colour := label.findtext("color")) else {}),
+            )
+    for element in parsed.iterfind("image"):
+        values = element.attrib
+        item = Item(
+            values["name"],
+            posixpath.dirname(where),
+            recorded_size(values.get("width"), values.get("height")),
+            [_shape(head, child) for child in element],
+            id=int(values["id"]) if "id" in values else None,
+            split=values.get("subset"),
+            fields=without(values, "id", "name", "width", "height", "subset"),
+        )
+        dataset.items.append(item)
+
+
+def _text(value: Any) -> str:
+    return xml_safe(value if isinstance(value, str) else json.dumps(value))
+
+
+def _geometry(head: Head, outcome: Outcome) -> tuple[str, dict[str, Any]] | None:
+    shape, rings = outcome.shape, own_rings(outcome)
+
+    def listed(points: list[float]) -> dict[str, str]:
+        return {"points": ";".join(f"{x:.2f},{y:.2f}" for x, y in np.reshape(points, (-1, 2)))}
+
+    if rings and len(rings) == 1 and head.format == "cvat":
+        return POLYGON, listed(rings[0])
+    if outcome.region and outcome.region.area:
+        region = Region.trimmed(outcome.region.mask, outcome.region.box)
+        x, y, _, _ = box = region.box
+        rle = ", ".join(map(str, masks.runs_of(region.mask)))
+        return MASK, {"rle": rle, "left": x, "top": y, "width": box.width, "height": box.height}
+    if shape.kind in (BOX, ROTATED):
+        return BOX, {key: f"{value:.2f}" for key, value in zip(_CORNERS, extent(outcome), strict=True)}
+    if shape.kind in _FROM_LABELME or (head.format == "cvat" and shape.points and shape.kind != MASK):
+        return _FROM_LABELME.get(shape.kind, shape.kind), listed(shape.points)
+    return None
+
+
+def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
+    item, rendered, own = labelled.item, Rendered(), head.format == "cvat"
+    width, height = labelled.size or (0, 0)
+    values = (item.fields if own else {}) | {
+        "id": item.id,
+        "name": item.name,
+        "width": width,
+        "height": height,
+    }
+    image = Element(
+        "image",
+        {
+            key: _text(value)
+            for key, value in (values | ({"subset": item.split} if item.split else {})).items()
+        },
+    )
+    rendered.dropped["photo fields"] += 0 if own else len(item.fields)
+    declared = set()
+    for outcome in labelled.outcomes:
+        shape = outcome.shape
+        if own and "xml" in shape.fields and labelled.size == item.size:
+            image.append(fromstring(shape.fields["xml"]))
+        elif geometry := _geometry(head, outcome):
+            fields = without(shape.fields, "xml") if own else {}
+            values = (
+                {"label": head.name_of(shape), "occluded": 0, "source": "auto", "z_order": 0}
+                | fields
+                | geometry[1]
+            )
+            values |= {"z_order": outcome.depth} if outcome.region else {}
+            element = SubElement(image, geometry[0], {key: _text(value) for key, value in values.items()})
+            attributes = ({} if own else without(shape.fields, "area")) | shape.attributes
+            attributes |= {"id": shape.id} if head.format == "coco" else {}
+            attributes |= {"iscrowd": True} if shape.crowd else {}
+            attributes |= {"confidence": outcome.confidence} if outcome.confidence is not None else {}
+            for name, value in attributes.items():
+                SubElement(element, "attribute", name=_text(name)).text = _text(value)
+                declared.add((_text(head.name_of(shape)), _text(name)))
+        else:
+            rendered.dropped[f"{shape.kind} shapes"] += 1
+    indent(image, level=1)
+    rendered.entry = [tostring(image, encoding="unicode"), sorted(declared)]
+    return rendered
+
+
+def _child(parent: Element, tag: str, name: str | None = None, **texts: str) -> Element:
+    """The parent's child of this tag, and of this name if one is given. A missing one is added."""
+    for child in parent.iterfind(tag):
+        if name in (None, child.findtext("name")):
+            return child
+    child = SubElement(parent, tag)
+    for key, text in (({} if name is None else {"name": name}) | texts).items():
+        SubElement(child, key).text = text
+    return child
+
+
+def assemble(head: Head, entries: Entries) -> Streams:
+    def pieces() -> Iterator[str]:
+        meta = fromstring(
+            head.fields["cvat_meta"] if head.format == "cvat" and head.fields else "<meta><task/></meta>"
+        )
+        labels = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
+        by_name = {_text(c["name"]): _child(labels, "label", _text(c["name"])) for c in head.categories}
+        for label, name in sorted({tuple(pair) for _, declared in entries() for pair in declared}):
+            _child(
+                _child(by_name[label], "attributes"),
+                "attribute",
+                name,
+                mutable="False",
+                input_type="text",
+                default_value="",
+                values="",
+            )
+        for kind in meta.iterfind("*/labels/label/type"):
+            kind.text = (
+                "any" if kind.text == "rectangle" else kind.text
+            )  # CVAT refuses a mask under a rectangle label.
+        indent(meta, level=1)
+        yield f'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  {tostring(meta, encoding="unicode")}\n'
+        yield from (f"  {image}\n" for image, _ in entries())
+        yield "</annotations>\n"
+
+    return {"annotations.xml": pieces()}

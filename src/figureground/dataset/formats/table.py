@@ -1,0 +1,123 @@
+"""CSV with a row for each box. The header says how the boxes are measured."""
+
+import csv
+import io
+import posixpath
+import re
+from itertools import islice, product
+
+from figureground.dataset.formats.common import corners, turned
+from figureground.dataset.model import BOX, ROTATED, Dataset, Item, Shape, numbers, recorded_size
+from figureground.errors import InputError
+
+PHOTO = ("image", "filename", "file", "path", "imagepath", "imagename", "filepath", "photo", "img", "imageid")
+LABEL = (
+    "label",
+    "class",
+    "category",
+    "classname",
+    "labelname",
+    "categoryname",
+    "name",
+    "categoryid",
+    "classid",
+)
+CORNERS = (
+    ("x0", "y0", "x1", "y1"),
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("x1", "y1", "x2", "y2"),
+    ("left", "top", "right", "bottom"),
+)
+SIZED = (
+    ("x", "y", "width", "height"),
+    ("x", "y", "w", "h"),
+    ("left", "top", "width", "height"),
+    ("bboxx", "bboxy", "bboxwidth", "bboxheight"),
+)
+PHOTO_SIZE = (("imagewidth", "imageheight"), ("width", "height"))
+TITLE_LINES = 20  # How far down the header may be.
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).lower()
+
+
+def _layout(keys: list[str]) -> tuple[str, ...] | None:
+    return next((names for names in CORNERS + SIZED if set(names) <= set(keys)), None)
+
+
+def find_header(text: str) -> tuple[int, str] | None:
+    """The number of lines above the header, and the separator that makes it one."""
+    for (above, line), separator in product(enumerate(islice(io.StringIO(text), TITLE_LINES)), ",;\t|"):
+        keys = [_key(heading) for heading in line.split(separator)]
+        if _layout(keys) and set(PHOTO) & set(keys):
+            return above, separator
+    return None
+
+
+def _number(cell: str, separator: str) -> str:
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) or (
+        separator == ";" and re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)
+    ):
+        raise InputError(f"{cell} may have a decimal mark or a thousands mark; write numbers as 1234.5")
+    return cell.replace(",", ".")
+
+
+def read(dataset: Dataset, where: str, parsed: str) -> None:
+    if (header := find_header(parsed)) is None:
+        raise InputError(
+            "no header names a photo and a box, as in image,x0,y0,x1,y1 or image,x,y,width,height"
+        )
+    above, separator = header
+    rows = csv.reader(islice(io.StringIO(parsed), above, None), delimiter=separator, skipinitialspace=True)
+    headings = [heading.strip() for heading in next(rows)]
+    keys = [_key(heading) for heading in headings]
+    if (layout := _layout(keys)) is None or any(keys.count(key) > 1 for key in layout):
+        raise InputError("the header must name each of the box's four columns once")
+    photo, label = (next((key for key in names if key in keys), "") for names in (PHOTO, LABEL))
+    sizes = next((names for names in PHOTO_SIZE if set(names) <= set(keys) - set(layout)), ())
+    understood = {photo, label, "split", "iscrowd", *layout, *sizes}
+    items: dict[str, Item] = {}
+    for row in rows:
+        row = [cell.strip() for cell in row]
+        if not any(row) or row == headings:
+            continue
+        try:
+            if any(row[len(keys) :]):
+                raise InputError("it has more cells than the header")
+            cells = dict.fromkeys(keys, "") | dict(zip(keys, row, strict=False))
+            if not cells[photo]:
+                raise InputError("it names no photo")
+            size = recorded_size(*(_number(cells[key], separator) for key in sizes)) if sizes else None
+            item = items.setdefault(
+                cells[photo],
+                Item(cells[photo], posixpath.dirname(where), size, split=cells.get("split") or None),
+            )
+            if not any(cells[key] for key in layout):
+                continue
+            x0, y0, x1, y1 = numbers(_number(cells[key], separator) for key in layout)
+            box = [x0, y0, x1, y1] if layout in CORNERS else [x0, y0, x0 + x1, y0 + y1]
+            extra = {
+                name: cell
+                for name, key, cell in zip(headings, keys, row, strict=False)
+                if key not in understood and cell
+            }
+            shape = Shape(dataset.head.category(cells.get(label) or "object"), BOX, box, attributes=extra)
+            shape.crowd = cells.get("iscrowd", "").lower() in ("1", "1.0", "true", "yes")
+            if (
+                degrees := numbers(
+                    [_number(cells.get("rotation") or cells.get("angle") or "0", separator), 0]
+                )[0]
+                % 360
+            ):
+                shape.kind, shape.points = (
+                    ROTATED,
+                    turned(corners(*box), degrees, ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2)),
+                )
+            item.shapes.append(shape)
+        except ValueError as error:
+            raise InputError(f"line {above + rows.line_num}: {error}") from error
+    values = [value for item in items.values() for shape in item.shapes for value in shape.points]
+    for item in items.values():
+        item.relative = max(values, default=2) <= 1.01  # No real boxes all lie in the first pixel.
+    dataset.items += items.values()

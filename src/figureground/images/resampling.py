@@ -1,0 +1,34 @@
+"""Resampling arrays."""
+
+import cv2
+import numpy as np
+
+from figureground.arrays import Array
+
+_REMAP_ROWS = 32_000  # OpenCV's remap takes fewer than 2 ** 15 rows.
+_REMAP_CHANNELS = 4
+
+
+def resize(image: Array, shape: tuple[int, ...]) -> Array:
+    """Resample to (rows, columns) without aliasing. Halving, which OpenCV vectorises, does the bulk."""
+    rows, columns = shape
+    while image.shape[0] >= 2 * rows and image.shape[1] >= 2 * columns:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    if image.shape[0] > 1.3 * rows or image.shape[1] > 1.3 * columns:
+        smaller = min(columns, image.shape[1]), min(rows, image.shape[0])
+        image = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, (columns, rows), interpolation=cv2.INTER_LINEAR)
+
+
+def sample_at(image: Array, x: Array, y: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    """The image at two N x M arrays of float32 positions. It is mirrored past its edges."""
+    if image.ndim == 3 and image.shape[2] > _REMAP_CHANNELS:
+        groups = np.split(image, range(_REMAP_CHANNELS, image.shape[2], _REMAP_CHANNELS), axis=2)
+        return np.dstack([sample_at(np.ascontiguousarray(group), x, y, interpolation) for group in groups])
+    parts = [
+        cv2.remap(
+            image, x[at : at + _REMAP_ROWS], y[at : at + _REMAP_ROWS], interpolation, None, cv2.BORDER_REFLECT
+        )
+        for at in range(0, len(x), _REMAP_ROWS)
+    ]
+    return np.concatenate(parts) if parts else np.empty(x.shape + image.shape[2:], image.dtype)

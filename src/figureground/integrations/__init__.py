@@ -1,0 +1,1 @@
+"""Answering the interactive tools of annotation programs."""

@@ -1,0 +1,32 @@
+"""A mask that is stored only as far as its box."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from figureground.arrays import Array, Mask
+from figureground.geometry import Box, bounding_box, reframe
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """`mask` covers `box`; everything else is outside the region."""
+
+    box: Box
+    mask: Mask
+
+    @classmethod
+    def trimmed(cls, mask: Mask, box: Box) -> "Region":
+        """The region of a mask that covers `box`, in its tight box."""
+        tight = bounding_box(mask) or Box(0, 0, 0, 0)
+        return cls(tight.moved(box.x0, box.y0), mask[tight.slices].copy())
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def on(self, box: Box) -> Mask:
+        return reframe(self.mask, self.box, box)
+
+    def paint(self, image: Array, value: int) -> None:
+        image[self.box.slices][self.mask] = value

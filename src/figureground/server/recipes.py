@@ -1,0 +1,102 @@
+"""Following a recipe: quickly on a reduced copy of the photo, and in full for export."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+import cv2
+import numpy as np
+
+from figureground.cutting import Cut, cut
+from figureground.cutting.api import adopt
+from figureground.cutting.hints import DROP, KEEP, Hints
+from figureground.cutting.task import Task
+from figureground.errors import InputError
+from figureground.geometry import Box, parse_box
+from figureground.images import Photo
+from figureground.server.cache import Cache, Upload
+from figureground.server.schemas import Hint, Recipe
+from figureground.server.settings import CUT_CACHE_BYTES
+
+PREVIEW_SIDE = 720  # The longest that a box is on the copy that previews are cut from.
+
+
+def scale_between(source: Box, target: Box) -> tuple[float, float]:
+    return target.width / source.width, target.height / source.height
+
+
+def _stroke(hint: Hint, whole: Box, frame: Box) -> Hints:
+    """A hint's pixels on a copy of the photo."""
+    scale = scale_between(whole, frame)
+    points, radius = np.floor(np.multiply(hint.points, scale)).astype(np.int32), int(hint.radius * scale[0])
+    extent = (
+        Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
+        .grown(radius, radius)
+        .intersection(frame)
+    )
+    if not extent.area:
+        raise InputError(f"a {hint.kind} hint lies outside the {whole.width} x {whole.height} photo")
+    marks, line = (
+        np.zeros(extent.shape, np.uint8),
+        (np.vstack([points[:1], points]) - extent[:2]).astype(np.int32),
+    )
+    cv2.polylines(marks, [line], False, (1,), max(1, 2 * radius))
+    return Hints(extent, marks.view(np.int8) * np.int8(KEEP if hint.kind == "keep" else DROP))
+
+
+def _size(result: Cut) -> int:
+    """With its hypotheses, and its way back to the photo."""
+    return 20 * result.task.window.area + result.task.recall.size
+
+
+class Kitchen:
+    """Makes cuts from recipes, and remembers the steps, so that one more hint costs one more step."""
+
+    def __init__(self, base_of: Callable[[str, Photo], Cut]) -> None:
+        self._base_of, self._cuts = base_of, Cache[Cut](CUT_CACHE_BYTES, _size)
+
+    def _first(self, upload: Upload, recipe: Recipe) -> Cut:
+        if recipe.base:
+            return self._base_of(recipe.base, upload.photo)
+        whole = upload.photo.frame
+        box = parse_box(recipe.box, whole) if recipe.box else None
+        level = upload.level_for(box if box and recipe.background == "outside" else whole, PREVIEW_SIDE)
+        scaled = box and box.scaled(*scale_between(whole, level.frame))
+        return cut(level, scaled, method=recipe.method, background=recipe.background, select=recipe.select)
+
+    def hypotheses(self, upload: Upload, recipe: Recipe) -> Sequence[Cut]:
+        return self._cuts.get(self._key(upload, recipe), lambda: self._first(upload, recipe)).hypotheses
+
+    @staticmethod
+    def _key(upload: Upload, recipe: Recipe) -> str:
+        return upload.id + recipe.model_dump_json(exclude={"name", "pick", "hints"})
+
+    def preview(self, upload: Upload, recipe: Recipe) -> Cut:
+        def picked() -> Cut:
+            found = self.hypotheses(upload, recipe)[recipe.pick - 1 : recipe.pick]
+            if not found:
+                raise InputError(f"there is no hypothesis {recipe.pick}")
+            return found[0]
+
+        digest = hashlib.sha256(f"{self._key(upload, recipe)}{recipe.pick}".encode())
+        keys = [digest.digest()]
+        for hint in recipe.hints:
+            digest.update(hint.model_dump_json().encode())
+            keys.append(digest.digest())
+        known = ((done, self._cuts.find(keys[done])) for done in range(len(recipe.hints), 0, -1))
+        done, result = next(((done, found) for done, found in known if found), None) or (0, picked())
+        for hint, key in zip(recipe.hints[done:], keys[done + 1 :], strict=True):
+            result = result.corrected(_stroke(hint, upload.photo.frame, result.task.frame))
+            self._cuts.put(key, result)
+        return result
+
+    def in_full(self, upload: Upload, recipe: Recipe) -> Cut:
+        """The previewed cut, with its edges redrawn on the full photo."""
+        small, photo = self.preview(upload, recipe), upload.photo
+        if small.task.frame == photo.frame:
+            return small
+        strokes = [_stroke(hint, photo.frame, photo.frame) for hint in recipe.hints]
+        box = parse_box(recipe.box, photo.frame) if recipe.box else None
+        task = Task.on(photo, box, inside=small.task.inside, method=small.task.method, select=recipe.select)
+        task = task.hinted(reduce(Hints.then, strokes)) if strokes else task
+        return adopt(task, small.region, small.confidence, small.task.frame)

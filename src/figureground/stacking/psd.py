@@ -1,0 +1,67 @@
+"""Photoshop documents, after Adobe's File Formats Specification: 8-bit RGB, raw channels."""
+
+from struct import pack
+
+from figureground.errors import TooLargeError
+from figureground.stacking.sheets import Sheet
+
+MAX_SIDE, MAX_BYTES, MAX_LAYERS = 30_000, 2**31, 8000  # The format's and Photoshop's limits.
+_RAW = pack(">H", 0)
+_CHANNEL_IDS = 0, 1, 2, -1  # Red, green, blue, transparency.
+_RGB_MODE, _ICC_RESOURCE = 3, 1039
+
+
+def _padded(data: bytes, multiple: int) -> bytes:
+    return data + bytes(-len(data) % multiple)
+
+
+def _sized(data: bytes) -> bytes:
+    return pack(">I", len(data)) + data
+
+
+def _record(sheet: Sheet) -> bytes:
+    box = sheet.box
+    channels = b"".join(pack(">hI", channel, len(_RAW) + box.area) for channel in _CHANNEL_IDS)
+    plain, wide = sheet.name.encode("mac_roman", "replace")[:255], sheet.name.encode("utf-16-be", "replace")
+    names = (
+        _padded(bytes([len(plain)]) + plain, 4)
+        + b"8BIMluni"
+        + _sized(_padded(pack(">I", len(wide) // 2) + wide, 4))
+    )
+    blending = b"8BIMnorm" + bytes([255, 0, 0, 0])  # Opaque, unclipped, visible.
+    no_mask_or_ranges = _sized(b"") * 2
+    return (
+        pack(">4iH", box.y0, box.x0, box.y1, box.x1, 4)
+        + channels
+        + blending
+        + _sized(no_mask_or_ranges + names)
+    )
+
+
+def write_psd(sheets: list[Sheet], profile: bytes | None) -> bytes:
+    frame, flattened = sheets[0].box, sheets[0].flattened
+    assert flattened is not None
+    if (
+        max(frame.shape) > MAX_SIDE
+        or len(sheets) > MAX_LAYERS
+        or 4 * (frame.area + sum(s.box.area for s in sheets)) > MAX_BYTES
+    ):
+        raise TooLargeError(
+            f"PSD holds {MAX_SIDE:,} pixels a side, {MAX_LAYERS:,} layers and 2 GB; save as .ora"
+        )
+    header = b"8BPS" + pack(">H6xHIIHH", 1, 4, frame.height, frame.width, 8, _RGB_MODE) + _sized(b"")
+    resources = b"8BIM" + pack(">HH", _ICC_RESOURCE, 0) + _padded(_sized(profile), 2) if profile else b""
+    # A negative count says that the flattened picture's fourth channel is its transparency.
+    layers = [pack(">h", -len(sheets)), *map(_record, sheets)]
+    layers += [
+        part
+        for sheet in sheets
+        for channel in range(4)
+        for part in (_RAW, sheet.rgba[..., channel].tobytes())
+    ]
+    layers.append(bytes(-sum(map(len, layers)) % 4))
+    length = sum(map(len, layers))
+    planes = [flattened[..., channel].tobytes() for channel in range(4)]
+    return b"".join(
+        [header, _sized(resources), pack(">II", length + 8, length), *layers, _sized(b""), _RAW, *planes]
+    )

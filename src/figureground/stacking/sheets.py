@@ -1,0 +1,16 @@
+"""What the layered file formats are written from."""
+
+from dataclasses import dataclass
+
+from figureground.arrays import Array
+from figureground.geometry import Box
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One layer's 8-bit RGBA and its place. The first of a stack covers the photo and holds the `flattened` stack."""
+
+    name: str
+    box: Box
+    rgba: Array
+    flattened: Array | None = None
