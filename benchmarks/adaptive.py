@@ -41,9 +41,7 @@ def measure(example: Example) -> dict[str, float]:
         "all trials, D_M alone": (adapted, [c for c in adapted.candidates if c.distance == "D_M"]),
         "all trials, fixed bandwidths": (fixed, fixed.candidates),
     }
-    return result | {
-        f"paper only, best of {name}": _patch_level(example, cut, *of) for name, of in claims.items()
-    }
+    return result | {f"paper only, best of {name}": _patch_level(example, cut, *of) for name, of in claims.items()}
 
 
 def figure_3() -> None:
@@ -53,19 +51,14 @@ def figure_3() -> None:
     def outlines(path: object) -> int:
         labels = np.asarray(Image.open(path))
         rim = np.unique(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
-        return len(
-            cv2.findContours((~np.isin(labels, rim)).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[
-                0
-            ]
-        )
+        return len(cv2.findContours((~np.isin(labels, rim)).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
 
     panels = []
     for path in sorted((data_root() / "ownership").glob("*/*.regions.png"), key=outlines, reverse=True)[:8]:
         photo = fg.open(path.with_name(path.name.replace(".regions.png", ".jpg")))
         cut = fg.cut(photo, photo.frame.grown(-6, -6), method="adaptive")
         panels += [
-            (f"{photo.path.stem}, hypothesis {n}", thumbnail(h))
-            for n, h in enumerate(islice(cut.hypotheses, 2), 1)
+            (f"{photo.path.stem}, hypothesis {n}", thumbnail(h)) for n, h in enumerate(islice(cut.hypotheses, 2), 1)
         ]
     print("Figure 3:", images.save(contact_sheet(panels), FIGURE_3))
 

@@ -10,15 +10,10 @@ from benchmarks.data import Example
 from figureground.arrays import RGB, Array, Mask
 from figureground.geometry import Box, bounding_box
 
-MIN_SHOWN, MIN_OVERLAP = (
-    0.5,
-    0.03,
-)  # Of an object's area: that stays visible, and that makes a pair overlapping.
+MIN_SHOWN, MIN_OVERLAP = (0.5, 0.03)  # Of an object's area: that stays visible, and that makes a pair overlapping.
 
 
-def placed(
-    example: Example, centre: Sequence[float], size: float, shape: tuple[int, int]
-) -> tuple[RGB, Array]:
+def placed(example: Example, centre: Sequence[float], size: float, shape: tuple[int, int]) -> tuple[RGB, Array]:
     """An object's colours and 8-bit alpha on a canvas. Its outline is smooth and crisp at any enlargement."""
     mask = example.truth()[0]
     box = bounding_box(mask)
@@ -46,17 +41,13 @@ def backdrop(example: Example, shape: tuple[int, int]) -> RGB:
     """The largest strip of a photo that is beside its object, stretched."""
     rgb, box = example.rgb(), example.box
     strips = rgb[: box.y0], rgb[box.y1 :], rgb[:, : box.x0], rgb[:, box.x1 :], rgb[:8]
-    return cv2.resize(
-        max(strips, key=lambda strip: min(strip.shape[:2])), shape[::-1], interpolation=cv2.INTER_CUBIC
-    )
+    return cv2.resize(max(strips, key=lambda strip: min(strip.shape[:2])), shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def loose_box(mask: Mask) -> Box:
     """The tight box grown by 5%, as in the labelled sets."""
     box = bounding_box(mask)
-    return box.grown(round(0.05 * box.width), round(0.05 * box.height)).intersection(
-        Box(0, 0, *mask.shape[::-1])
-    )
+    return box.grown(round(0.05 * box.width), round(0.05 * box.height)).intersection(Box(0, 0, *mask.shape[::-1]))
 
 
 @dataclass(frozen=True)
@@ -71,9 +62,7 @@ class Stack:
 def stack(rng: np.random.Generator, objects: Sequence[Example], shape: tuple[int, int] = (400, 520)) -> Stack:
     """Two or three objects whose size and place say nothing of their depth."""
     while True:
-        ground, *chosen = (
-            objects[index] for index in rng.choice(len(objects), rng.integers(3, 5), replace=False)
-        )
+        ground, *chosen = (objects[index] for index in rng.choice(len(objects), rng.integers(3, 5), replace=False))
         rgb, labels, masks = backdrop(ground, shape), np.zeros(shape, np.uint8), {}
         for number, example in enumerate(chosen, 1):
             colours, alpha = placed(
@@ -87,9 +76,7 @@ def stack(rng: np.random.Generator, objects: Sequence[Example], shape: tuple[int
             for b in masks
             if a < b and (masks[a] & (labels == b)).sum() > MIN_OVERLAP * masks[a].sum()
         ]
-        if pairs and all(
-            (labels == number).sum() > max(MIN_SHOWN * mask.sum(), 100) for number, mask in masks.items()
-        ):
+        if pairs and all((labels == number).sum() > max(MIN_SHOWN * mask.sum(), 100) for number, mask in masks.items()):
             return Stack(rgb, labels, pairs)
 
 

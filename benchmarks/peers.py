@@ -38,7 +38,5 @@ class Sam:
     def cut(self, encoded: Any, box: Box) -> Mask:
         embeddings, sizes = encoded
         prompt = self.processor(input_boxes=[[list(box)]], original_sizes=sizes, return_tensors="pt")
-        output = self.model(
-            image_embeddings=embeddings, input_boxes=prompt["input_boxes"], multimask_output=False
-        )
+        output = self.model(image_embeddings=embeddings, input_boxes=prompt["input_boxes"], multimask_output=False)
         return self.processor.post_process_masks(output.pred_masks, sizes)[0][0, 0].numpy()

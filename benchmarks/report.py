@@ -26,3 +26,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def share_interval(photos: Sequence[Sequence[bool]]) -> str:
+    """The share of true values over all photos, with a 95% interval that resamples photos."""
+    right, count = np.array([(np.sum(each), len(each)) for each in photos]).T
+    draws = np.random.default_rng(0).integers(len(photos), size=(2000, len(photos)))
+    low, high = np.percentile(right[draws].sum(axis=1) / count[draws].sum(axis=1), (2.5, 97.5))
+    return f"{right.sum() / count.sum():.3f} ({low:.3f} to {high:.3f})"

@@ -48,10 +48,7 @@ def _sam_rows(rows: list[Example]) -> list[list[float]]:
     """Each row's scores, and then its F with an exactly tight box."""
     encoded = _sam().encode(rows[0].rgb())
     return [
-        [
-            *scores(row, _sam().cut(encoded, row.box)),
-            row.score(_sam().cut(encoded, box_with_slack(row, 0)))[0],
-        ]
+        [*scores(row, _sam().cut(encoded, row.box)), row.score(_sam().cut(encoded, box_with_slack(row, 0)))[0]]
         for row in rows
     ]
 

@@ -30,13 +30,9 @@ def _places(rgb: RGB, contours: Contours, lead: Array, count: int | None, rng: n
     chances = np.abs(sign) * contours.lengths
     size = min(count or len(sign), np.count_nonzero(chances))
     chosen = rng.choice(len(sign), size, replace=False, p=chances / chances.sum())
-    along, down = (
-        offset.ravel() for offset in np.meshgrid(np.arange(-HALF, HALF + 1, 4), [-14, -8, -2, 2, 8, 14])
-    )
+    along, down = (offset.ravel() for offset in np.meshgrid(np.arange(-HALF, HALF + 1, 4), [-14, -8, -2, 2, 8, 14]))
     normals = contours.normals[:, None]
-    first, second = contours.memberships(
-        normals[..., ::-1] * (-1, 1) * along[:, None] - normals * down[:, None]
-    )
+    first, second = contours.memberships(normals[..., ::-1] * (-1, 1) * along[:, None] - normals * down[:, None])
     straightness = np.where(down > 0, first, second).mean(axis=1)
     oriented = contours.normals * sign[:, None]
     return Places(
@@ -60,8 +56,7 @@ def outlines(photos: int = 587, per_photo: int = 3, seed: int = 0) -> list[Place
     rng, rows = np.random.default_rng(seed), examples("train/ecssd") + examples("train/pascal_s")
     chosen = (rows[index] for index in rng.choice(len(rows), photos, replace=False))
     return [
-        _places(row.rgb(), trace(row.truth()[0].astype(np.uint8)), np.array([-1]), per_photo, rng)
-        for row in chosen
+        _places(row.rgb(), trace(row.truth()[0].astype(np.uint8)), np.array([-1]), per_photo, rng) for row in chosen
     ]
 
 

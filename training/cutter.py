@@ -42,9 +42,7 @@ class PromptTokens(nn.Module):
 
     def __init__(self, sam: dict[str, Tensor]) -> None:
         super().__init__()
-        outputs = [
-            sam[f"mask_decoder.{name}.weight"] for name in ("obj_score_token", "iou_token", "mask_tokens")
-        ]
+        outputs = [sam[f"mask_decoder.{name}.weight"] for name in ("obj_score_token", "iou_token", "mask_tokens")]
         self.outputs = nn.Parameter(torch.cat(outputs))
         self.kinds = nn.Parameter(sam["prompt_encoder.point_embed.weight"])
         self.absent = nn.Parameter(sam["prompt_encoder.not_a_point_embed.weight"])
@@ -56,9 +54,7 @@ class PromptTokens(nn.Module):
         spans = torch.stack([prompts[:, 0].amax(dim=1), prompts[:, 0].amax(dim=2)], dim=1) + 1e-6
         middle = (spans * _centres(SIDE)).sum(dim=2) / spans.sum(dim=2)
         half = (spans / spans.amax(dim=2, keepdim=True)).sum(dim=2) * (BOX_INSET / SAM_SIDE)
-        corners = (
-            fourier(torch.stack([middle - half, middle + half], dim=1), self.frequencies) + self.kinds[2:]
-        )
+        corners = fourier(torch.stack([middle - half, middle + half], dim=1), self.frequencies) + self.kinds[2:]
         hints = functional.avg_pool2d(prompts[:, 2:4], 16).flatten(2)
         mass = hints.sum(dim=2, keepdim=True)
         clicks = (hints / (mass + 1e-6)) @ self.position + self.kinds[:2].flip(0)
@@ -82,12 +78,8 @@ class Pretrained(nn.Module):
             return linear_from(narrow.weight @ neck.flatten(1), narrow(bias))
 
         self.tokens = PromptTokens(sam)
-        self.from32, self.from16 = (
-            linear_from(*layer(f"vision_encoder.neck.convs.{level}")) for level in (0, 1)
-        )
-        self.from16.bias.data += (
-            sam["no_memory_embedding"].flatten() + sam["prompt_encoder.no_mask_embed.weight"][0]
-        )
+        self.from32, self.from16 = (linear_from(*layer(f"vision_encoder.neck.convs.{level}")) for level in (0, 1))
+        self.from16.bias.data += sam["no_memory_embedding"].flatten() + sam["prompt_encoder.no_mask_embed.weight"][0]
         self.from8, self.from4 = skip(1), skip(0)
         self.to8, self.to4 = (Upscale(*layer(f"mask_decoder.upscale_conv{step}")) for step in (1, 2))
         self.norm, self.transformer = nn.LayerNorm(64, eps=1e-6), TwoWayTransformer()
@@ -129,15 +121,11 @@ class Cutter(nn.Module):
         tokens, image = sam.transformer(sam.tokens(prompts), image.flatten(1, 2), sam.tokens.position)
         image = functional.gelu(sam.norm(sam.to8(image.unflatten(1, at16.shape[1:3])) + sam.from8(at8)))
         image = functional.gelu(sam.to4(image) + sam.from4(at4))
-        weights = torch.stack(
-            [read(tokens[:, 2 + n]) for read, n in zip(sam.readers, SAM_MASKS, strict=True)], dim=2
-        )
+        weights = torch.stack([read(tokens[:, 2 + n]) for read, n in zip(sam.readers, SAM_MASKS, strict=True)], dim=2)
         coarse = (image.flatten(1, 2) @ weights).unflatten(1, at4.shape[1:3])
         # The readings differ in which parts they take, and share where the edges lie.
         seen = torch.cat([image, self.skip4(at4), (coarse[..., :1] / 3).tanh()], dim=3).permute(0, 3, 1, 2)
         detail4 = self.mix4(torch.cat([seen, prompt4], dim=1))
         detail2 = self.mix2(enlarged(self.narrow(detail4)) + self.skip2(torch.cat([colours, prompts], dim=1)))
         logits = enlarged(coarse.permute(0, 3, 1, 2) + self.correction(detail4), 4.0)
-        return logits + functional.pixel_shuffle(self.fine(detail2), 2), sam.quality(tokens[:, 1])[
-            :, SAM_MASKS
-        ]
+        return logits + functional.pixel_shuffle(self.fine(detail2), 2), sam.quality(tokens[:, 1])[:, SAM_MASKS]

@@ -54,9 +54,7 @@ def blob_outline(rng: Generator, roughness: float, corners: int = 120) -> Floats
     """A closed curve round the origin, of radius at most 1."""
     angle = np.linspace(0, 2 * np.pi, corners, endpoint=False) + rng.uniform(0, 2 * np.pi)
     waves = np.arange(2, 14)[:, None]
-    wobble = (
-        rng.normal(0, roughness, waves.shape) / waves * np.cos(waves * angle + rng.uniform(0, 7, waves.shape))
-    )
+    wobble = rng.normal(0, roughness, waves.shape) / waves * np.cos(waves * angle + rng.uniform(0, 7, waves.shape))
     radius = np.exp(wobble.sum(axis=0))
     return np.stack([np.cos(angle), np.sin(angle)], axis=1) * (radius / radius.max())[:, None]
 
@@ -64,18 +62,14 @@ def blob_outline(rng: Generator, roughness: float, corners: int = 120) -> Floats
 def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
     """The alpha of a disc, polygon, blob, ring, wheel, twig or letters."""
     canvas = np.zeros((side, side), np.uint8)
-    kind = rng.choice(
-        ["solid", "ring", "holes", "wheel", "twig", "letters"], p=[0.3, 0.25, 0.15, 0.1, 0.1, 0.1]
-    )
+    kind = rng.choice(["solid", "ring", "holes", "wheel", "twig", "letters"], p=[0.3, 0.25, 0.15, 0.1, 0.1, 0.1])
     outline = blob_outline(rng, rng.choice([0, 0, 0.15, 0.4]), rng.choice([3, 4, 4, 6, 120, 120, 120, 120]))
     outline = outline * radius * (1, rng.choice([1, rng.uniform(0.4, 1)]))
     thin = max(2, int(radius * rng.uniform(0.02, 0.1)))
     if kind == "letters":
         text = "".join(rng.choice(list("ABDGOPQRSabdeg04689&@"), rng.integers(1, 4)))
         corner = (int(centre[0] - radius), int(centre[1] + radius / 2))
-        cv2.putText(
-            canvas, text, corner, cv2.FONT_HERSHEY_DUPLEX, radius / 11 / len(text), 255, thin, cv2.LINE_AA
-        )
+        cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_DUPLEX, radius / 11 / len(text), 255, thin, cv2.LINE_AA)
     elif kind == "twig":
         for _ in range(rng.integers(2, 7)):
             steps = rng.normal(0, radius / 8, 2) + rng.normal(0, radius / 14, (5, 2))

@@ -10,9 +10,7 @@ from training.hiera import normalise
 
 def _local_mean(colours: Tensor, weight: Tensor) -> Tensor:
     """The weighted mean colour within about 14 pixels, or about 30 where those have no weight."""
-    near = functional.avg_pool2d(
-        functional.avg_pool2d(torch.cat([colours * weight, weight], dim=1), 4), 3, 1, 1
-    )
+    near = functional.avg_pool2d(functional.avg_pool2d(torch.cat([colours * weight, weight], dim=1), 4), 3, 1, 1)
     mixed = near + 0.05 * functional.avg_pool2d(functional.avg_pool2d(near, 5, 1, 2), 7, 1, 3)
     return enlarged(mixed[:, :3] / (mixed[:, 3:] + 1e-4), 4.0)
 
@@ -32,9 +30,7 @@ class Edger(nn.Module):
         self.down4 = convolution(at2, at4, 3, 2)
         self.down8 = nn.Sequential(convolution(at4, at8, 3, 2), convolution(at8, at8), nn.Conv2d(at8, at4, 1))
         self.up4 = nn.Sequential(convolution(at4, at4), nn.Conv2d(at4, at2, 1))
-        self.up2 = nn.Sequential(
-            convolution(at2, at2), nn.Conv2d(at2, 8 if unmix else 4, 1), nn.PixelShuffle(2)
-        )
+        self.up2 = nn.Sequential(convolution(at2, at2), nn.Conv2d(at2, 8 if unmix else 4, 1), nn.PixelShuffle(2))
 
     def forward(self, planes: Tensor) -> Tensor:
         colours, rough = normalise(planes[:, :3]), planes[:, 3:]

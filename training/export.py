@@ -33,9 +33,7 @@ def _store_in_bytes(graph: onnx.GraphProto) -> None:
         tensor.CopyFrom(numpy_helper.from_array(np.rint(weights / scale).astype(np.int8), f"{name}.bytes"))
         graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
         graph.node.insert(0, helper.make_node("Mul", [f"{name}.floats", f"{name}.scale"], [name]))
-        graph.node.insert(
-            0, helper.make_node("Cast", [f"{name}.bytes"], [f"{name}.floats"], to=onnx.TensorProto.FLOAT)
-        )
+        graph.node.insert(0, helper.make_node("Cast", [f"{name}.bytes"], [f"{name}.floats"], to=onnx.TensorProto.FLOAT))
 
 
 def export(
@@ -71,9 +69,7 @@ def export(
         path = Path(options.optimized_model_filepath)
         if int8:
             # Seven bits, because processors without VNNI overflow on eight.
-            quantize_dynamic(
-                path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-            )
+            quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
         graph = onnx.load(path)
     if shrink:
         _store_in_bytes(graph.graph)

@@ -38,9 +38,7 @@ class Block(nn.Module):
         self.window, self.width = window, outward
         self.layer_norm1 = nn.LayerNorm(inward, eps=1e-6)
         self.layer_norm2 = nn.LayerNorm(outward, eps=1e-6)
-        self.attn = nn.ModuleDict(
-            {"qkv": nn.Linear(inward, 3 * outward), "proj": nn.Linear(outward, outward)}
-        )
+        self.attn = nn.ModuleDict({"qkv": nn.Linear(inward, 3 * outward), "proj": nn.Linear(outward, outward)})
         self.mlp = Mlp(outward, 4 * outward, nn.GELU())
         self.proj = nn.Linear(inward, outward) if inward != outward else None
 
@@ -63,17 +61,13 @@ class Block(nn.Module):
         mixed = functional.scaled_dot_product_attention(
             *(self._heads(part, down, across) for part in (query, key, value))
         )
-        mixed = mixed.reshape(
-            -1, across, self.width // HEAD_WIDTH, rows // down, columns // across, HEAD_WIDTH
-        )
-        tokens = tokens + self.attn["proj"](
-            mixed.permute(0, 3, 1, 4, 2, 5).reshape(-1, rows, columns, self.width)
-        )
+        mixed = mixed.reshape(-1, across, self.width // HEAD_WIDTH, rows // down, columns // across, HEAD_WIDTH)
+        tokens = tokens + self.attn["proj"](mixed.permute(0, 3, 1, 4, 2, 5).reshape(-1, rows, columns, self.width))
         return tokens + self.mlp(self.layer_norm2(tokens))
 
 
 class Hiera(nn.Module):
-    """The blocks that give features at strides 4 to 32 of a picture of a fixed size, whose sides are multiples of 32."""
+    """Blocks for features at strides 4 to 32 of a picture of a fixed size, whose sides are multiples of 32."""
 
     def __init__(self, rows: int, columns: int) -> None:
         super().__init__()

@@ -70,9 +70,7 @@ def train(
     losses = []
     for step in range(state["step"] + 1 if state else 1, steps + 1):
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * min(
-                step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps)
-            )
+            group["lr"] = group["peak"] * min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps))
         loss = loss_of(np.random.default_rng([seed, step]))
         optimiser.zero_grad()
         loss.backward()
@@ -81,12 +79,7 @@ def train(
         losses.append(loss.item())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             buffer = io.BytesIO()
-            torch.save(
-                {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, buffer
-            )
+            torch.save({"model": model.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, buffer)
             write_atomically(checkpoint, buffer.getvalue())
-            print(
-                f"{time.strftime('%X')} {name}: step {step} of {steps}, loss {np.mean(losses):.4f}",
-                flush=True,
-            )
+            print(f"{time.strftime('%X')} {name}: step {step} of {steps}, loss {np.mean(losses):.4f}", flush=True)
             losses.clear()

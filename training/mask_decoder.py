@@ -17,9 +17,7 @@ class Attention(nn.Module):
 
     def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         parts = self.q_proj(query), self.k_proj(key), self.v_proj(value)
-        mixed = functional.scaled_dot_product_attention(
-            *(p.unflatten(2, (HEADS, -1)).transpose(1, 2) for p in parts)
-        )
+        mixed = functional.scaled_dot_product_attention(*(p.unflatten(2, (HEADS, -1)).transpose(1, 2) for p in parts))
         return self.o_proj(mixed.transpose(1, 2).flatten(2))
 
 
@@ -30,13 +28,9 @@ class TwoWayLayer(nn.Module):
         self.self_attn = Attention(WIDTH)
         self.cross_attn_token_to_image, self.cross_attn_image_to_token = Attention(), Attention()
         self.mlp = Mlp(WIDTH, 8 * WIDTH, nn.ReLU())
-        self.layer_norm1, self.layer_norm2, self.layer_norm3, self.layer_norm4 = (
-            nn.LayerNorm(WIDTH) for _ in range(4)
-        )
+        self.layer_norm1, self.layer_norm2, self.layer_norm3, self.layer_norm4 = (nn.LayerNorm(WIDTH) for _ in range(4))
 
-    def forward(
-        self, tokens: Tensor, image: Tensor, prompt: Tensor, position: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tensor, image: Tensor, prompt: Tensor, position: Tensor) -> tuple[Tensor, Tensor]:
         if self.first:
             tokens = self.layer_norm1(self.self_attn(tokens, tokens, tokens))
         else:
@@ -44,9 +38,7 @@ class TwoWayLayer(nn.Module):
         placed = image + position
         tokens = self.layer_norm2(tokens + self.cross_attn_token_to_image(tokens + prompt, placed, image))
         tokens = self.layer_norm3(tokens + self.mlp(tokens))
-        return tokens, self.layer_norm4(
-            image + self.cross_attn_image_to_token(placed, tokens + prompt, tokens)
-        )
+        return tokens, self.layer_norm4(image + self.cross_attn_image_to_token(placed, tokens + prompt, tokens))
 
 
 class TwoWayTransformer(nn.Module):

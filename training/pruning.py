@@ -37,9 +37,7 @@ def prune(shares: dict[Mlp, float], run_examples: Callable[[], None]) -> None:
         rows = nn.functional.pad(hidden.flatten(0, -2), (0, 1), value=1)
         moments[mlp] = moments[mlp] + rows.T @ rows
 
-    hooks = [
-        mlp.activation.register_forward_hook(lambda _, __, out, mlp=mlp: record(mlp, out)) for mlp in shares
-    ]
+    hooks = [mlp.activation.register_forward_hook(lambda _, __, out, mlp=mlp: record(mlp, out)) for mlp in shares]
     run_examples()
     for hook, (mlp, share) in zip(hooks, shares.items(), strict=True):
         hook.remove()

@@ -4,16 +4,20 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from figureground.arrays import RGB, Floats, Mask
+from benchmarks.clicks import error_depths
+from figureground.arrays import RGB, Floats
 from figureground.cutting.planes import SIDE, box_planes, coverage, window_round, with_hints
 from figureground.geometry import Box, bounding_box
 from figureground.images.resampling import resize
+from training import drawings
 from training.scenes import random_scene
 
 Sample = tuple[Floats, Floats]
 """The input planes, and the targets: one plane for each reading, then the weight of each pixel."""
 
 NO_BOX_SHARE = 0.1  # Of the scenes that have a main object.
+POINTED_SHARE = 0.03
+GROSS_ERROR_SHARE = 0.3  # Of the corrections; the network itself makes too few such errors to learn from.
 
 
 def _drawn_box(rng: Generator, tight: Box, frame: Box, crowded: bool) -> Box:
@@ -58,8 +62,11 @@ def random_sample(rng: Generator) -> Sample:
         turned = cv2.warpAffine(masks, matrix, frame[2:], borderMode=cv2.BORDER_REPLICATE)
         if np.count_nonzero(turned[..., 0] > 127) > 40:
             rgb, masks = cv2.warpAffine(rgb, matrix, frame[2:], borderMode=cv2.BORDER_REPLICATE), turned
-    if has_main_object and rng.random() < NO_BOX_SHARE:
-        window, box = frame, np.zeros((SIDE, SIDE), np.float32)
+    pointed = rng.random() < POINTED_SHARE
+    if pointed or (has_main_object and rng.random() < NO_BOX_SHARE):
+        tight = bounding_box(masks[..., 0] > 127)
+        window = tight.grown(*rng.integers(1, 4, 2) * max(tight.shape)).intersection(frame) if pointed else frame
+        box = np.zeros((SIDE, SIDE), np.float32)
     else:
         drawn = _drawn_box(rng, bounding_box(masks[..., 0] > 127), frame, scene.crowded)
         window = window_round(drawn, frame)
@@ -69,25 +76,28 @@ def random_sample(rng: Generator) -> Sample:
     if box.any():
         targets[1:3] *= box
     if rng.random() < 0.1:
-        planes[4] = (
-            0  # So that the network stands without colour evidence, as when the box is the whole photo.
-        )
-    return (planes[..., ::-1], targets[..., ::-1]) if rng.random() < 0.5 else (planes, targets)
+        planes[4] = 0  # So that the network stands without colour evidence, as when the box is the whole photo.
+    sample = (planes[..., ::-1], targets[..., ::-1]) if rng.random() < 0.5 else (planes, targets)
+    return pointed_at(rng, sample) if pointed else sample
 
 
-def error_depths(mask: Mask, truth: Mask, counted: Mask) -> Floats:
-    """How deep each pixel lies in a missed part (first plane) or in a wrongly included part (second)."""
-    errors = truth & ~mask & counted, mask & ~truth & counted
-    return np.stack(
-        [cv2.distanceTransform(np.pad(e, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1] for e in errors]
-    )
+def _mistaken(rng: Generator, targets: Floats) -> tuple[Floats, Floats]:
+    """A truth and a grossly wrong answer: another reading of the box, or the object less a part."""
+    auto, one, everything = targets[:3]
+    readings = [(auto, everything), (everything, auto), (auto, one), (one, auto), (auto - one, auto)]
+    options = [(a, b) for a, b in readings if a.sum() > 100 and np.abs(a - b).sum() > 0.08 * a.sum()]
+    if options:
+        return options[rng.integers(len(options))]
+    return auto, auto * (drawings.noise(rng, SIDE, 3)[..., 0] < 0.5)
 
 
 def corrected(rng: Generator, sample: Sample, probability: Floats) -> Sample:
     """The sample again, with a click or a short scribble in the largest error of the network's answer."""
     planes, targets = sample
-    reading = 0 if rng.random() < 0.85 else rng.integers(1, 3)
-    truth = targets[reading] > 0.5
+    target = targets[0]
+    if rng.random() < GROSS_ERROR_SHARE and not planes[5:7].any():
+        target, probability = _mistaken(rng, targets)
+    truth = target > 0.5
     depths = error_depths(probability > 0.5, truth, targets[3] > 0.5)
     side, y, x = np.unravel_index((depths * rng.uniform(0.7, 1, depths.shape)).argmax(), depths.shape)
     hints = np.zeros(depths.shape, np.uint8)
@@ -95,4 +105,13 @@ def corrected(rng: Generator, sample: Sample, probability: Floats) -> Sample:
     cv2.line(hints[side], (int(x - dx), int(y - dy)), (int(x + dx), int(y + dy)), 1)
     hinted = with_hints(planes, (hints[0] > 0) & truth, (hints[1] > 0) & ~truth, probability)
     hinted[5:7] = np.maximum(hinted[5:7], planes[5:7])
-    return hinted, targets[[reading, reading, reading, 3]]
+    return hinted, np.stack([target, target, target, targets[3]]).clip(0, 1)
+
+
+def pointed_at(rng: Generator, sample: Sample) -> Sample:
+    """The sample with a click on its single instance, in place of a box."""
+    planes, targets = sample
+    depths = error_depths(np.zeros((SIDE, SIDE), bool), targets[1] > 0.5, targets[3] > 0.5)[0]
+    depths *= rng.uniform(0.3, 1, depths.shape)
+    click = (depths == depths.max()) & (depths > 0)
+    return with_hints(planes, click, np.zeros_like(click), np.zeros_like(depths)), targets[[1, 1, 1, 3]]

@@ -44,9 +44,7 @@ class SceneNetwork(nn.Module):
             stages.append(stage(stages[-1]).detach() if index == 1 else stage(stages[-1]))
         wide = enlarged(self.from32(stages[6])) + self.from16(stages[5])
         mixed = self.mix16(wide)
-        return self.features(torch.cat([wide, mixed], dim=1)), self.inward(
-            enlarged(self.to8(mixed)) + stages[3]
-        )
+        return self.features(torch.cat([wide, mixed], dim=1)), self.inward(enlarged(self.to8(mixed)) + stages[3])
 
 
 def _teach(teacher: nn.Module, rgb: RGB) -> Array:
@@ -114,9 +112,7 @@ def train_scene_network(steps: int = STEPS, seed: int = 0) -> None:
     def loss_of(rng: np.random.Generator) -> Tensor:
         shape = lessons[rng.integers(len(lessons))][0].shape
         alike = [lesson for lesson in lessons if lesson[0].shape == shape]
-        rgb, taught, slopes = batch(
-            [sample(rng, alike[index]) for index in rng.integers(len(alike), size=BATCH)]
-        )
+        rgb, taught, slopes = batch([sample(rng, alike[index]) for index in rng.integers(len(alike), size=BATCH)])
         features, inward = model(rgb)
         slopes = functional.avg_pool2d(slopes, 4)
         steepness = slopes.norm(dim=1)
@@ -124,11 +120,4 @@ def train_scene_network(steps: int = STEPS, seed: int = 0) -> None:
         outlines = (functional.softplus(-agreement) * steepness).sum() / steepness.sum()
         return (features - taught).square().mean(dim=(0, 2, 3)) @ weights / weights.sum() + 0.5 * outlines
 
-    train(
-        "scene",
-        model,
-        loss_of,
-        steps=steps,
-        rate_of=lambda name: 7e-4 if "encoder" in name else 3e-3,
-        seed=seed,
-    )
+    train("scene", model, loss_of, steps=steps, rate_of=lambda name: 7e-4 if "encoder" in name else 3e-3, seed=seed)

@@ -38,9 +38,7 @@ def over(image: Floats, colour: Floats, alpha: Floats) -> Floats:
 
 def _largest_part(mask: Mask) -> Mask:
     """The mask less any part that is both sizeable and apart from its largest."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(
-        cv2.dilate(mask.astype(np.uint8), np.ones((7, 7)))
-    )
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask.astype(np.uint8), np.ones((7, 7))))
     return mask & (parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()) if count > 2 else mask
 
 
@@ -70,9 +68,7 @@ def instance(rng: Generator) -> Scene:
     return Scene(photo.rgb, auto, one, everything, labels == IGNORED, crowded=True)
 
 
-def sticker(
-    rng: Generator, photo: Labelled, centre: Floats, size: float, side: int = CANVAS
-) -> tuple[Floats, Floats]:
+def sticker(rng: Generator, photo: Labelled, centre: Floats, size: float, side: int = CANVAS) -> tuple[Floats, Floats]:
     """The colours and alpha of a labelled object, turned a little and laid on a square canvas."""
     mask = _largest_part(photo.labels == photo.number)
     box = bounding_box(mask)
@@ -100,9 +96,7 @@ def product(rng: Generator) -> Scene:
     if rng.random() < 0.4:
         alpha = drawings.shape(rng, CANVAS, _anywhere(rng, 0.45), CANVAS * rng.uniform(0.25, 0.4))
         colours = drawings.texture(rng, CANVAS, zoom=0.6)
-    image = drawings.paint(
-        rng, CANVAS, rng.uniform(190, 255) + rng.normal(0, 5, 3) if rng.random() < 0.6 else None
-    )
+    image = drawings.paint(rng, CANVAS, rng.uniform(190, 255) + rng.normal(0, 5, 3) if rng.random() < 0.6 else None)
     shift = np.array([[1, 0, rng.normal(0, 12)], [0, 1, rng.normal(8, 8)]])
     shadow = cv2.GaussianBlur(cv2.warpAffine(alpha, shift, (CANVAS, CANVAS)), (0, 0), rng.uniform(2, 8))
     return _several(over(image * (1 - rng.uniform(0, 0.6) * shadow[..., None]), colours, alpha), [alpha])
@@ -130,9 +124,7 @@ def crowd(rng: Generator) -> Scene:
     chosen, labels = rng.integers(count), np.zeros((CANVAS, CANVAS), np.uint8)
     for index in range(count):
         turn = rng.uniform(0, 2 * np.pi)
-        offset = (
-            size * rng.uniform(0.35, 0.7) * np.array([np.cos(turn), 0.6 * np.sin(turn)]) * (index != chosen)
-        )
+        offset = size * rng.uniform(0.35, 0.7) * np.array([np.cos(turn), 0.6 * np.sin(turn)]) * (index != chosen)
         source = photo if index == chosen or rng.random() < 0.3 else draw(rng, "ecssd", "pascal_s")
         colours, alpha = sticker(rng, source, CANVAS / 2 + offset, size * rng.uniform(0.7, 1.1))
         image = over(image, colours, alpha)
@@ -149,12 +141,9 @@ def graphic(rng: Generator) -> Scene:
     for index in range(count):
         angle = turn + 2 * np.pi * index / count
         centre = CANVAS * (0.5 + 0.23 * (count > 1) * np.array([np.cos(angle), np.sin(angle)]))
-        alpha = drawings.shape(
-            rng, CANVAS, centre, CANVAS * rng.uniform(0.5, 1) * (0.4 if count == 1 else 0.21)
-        )
+        alpha = drawings.shape(rng, CANVAS, centre, CANVAS * rng.uniform(0.5, 1) * (0.4 if count == 1 else 0.21))
         fills = [
-            drawings.paint(rng, CANVAS) if rng.random() < 0.75 else drawings.texture(rng, CANVAS)
-            for _ in range(2)
+            drawings.paint(rng, CANVAS) if rng.random() < 0.75 else drawings.texture(rng, CANVAS) for _ in range(2)
         ]
         visible = max(fills, key=lambda fill: np.abs(fill[::16, ::16] - image[::16, ::16]).mean())
         image = over(image, visible, alpha)
@@ -167,9 +156,7 @@ def stain(rng: Generator) -> Scene:
     ground = np.array([215, 165, 150]) * rng.uniform(0.7, 1.15) + rng.normal(0, 14, 3)
     ground = ground if rng.random() < 0.65 else rng.uniform(10, 240, 3)
     tint = (
-        ground * rng.uniform(0.35, 0.85) * (1, 0.85, 0.75)
-        if ground.mean() > 90
-        else ground + rng.uniform(40, 140, 3)
+        ground * rng.uniform(0.35, 0.85) * (1, 0.85, 0.75) if ground.mean() > 90 else ground + rng.uniform(40, 140, 3)
     )
     canvas = np.zeros((CANVAS, CANVAS), np.uint8)
     outline = drawings.blob_outline(rng, rng.uniform(0.08, 0.3)) * CANVAS * rng.uniform(0.28, 0.42, 2)
@@ -178,9 +165,7 @@ def stain(rng: Generator) -> Scene:
     ragged = np.clip(alpha * (1 + drawings.noise(rng, CANVAS, 50)[..., 0] * rng.uniform(0, 0.35)), 0, 1.3)
     core = cv2.GaussianBlur(canvas.astype(np.float32), (0, 0), 20)[..., None] ** 4
     mottle = drawings.noise(rng, CANVAS, int(rng.integers(5, 20))) * rng.uniform(0, 0.25)
-    image = over(
-        drawings.paint(rng, CANVAS, ground), tint * (1 + mottle - rng.uniform(0, 0.6) * core), ragged
-    )
+    image = over(drawings.paint(rng, CANVAS, ground), tint * (1 + mottle - rng.uniform(0, 0.6) * core), ragged)
     hairs = np.zeros_like(canvas)
     for _ in range(rng.choice([0, 0, 3, 12])):
         steps = rng.normal(0, 14, 2) + rng.normal(0, 2, (14, 2)).cumsum(axis=0)

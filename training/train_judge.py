@@ -18,9 +18,9 @@ from figureground.files import write_atomically
 from figureground.models import WEIGHTS
 from training.photos import split
 
-HIDDEN, STEPS, PAIRS_IN_BATCH, SITES_PER_PAIR = 48, 500, 384, 6
-RATE, DECAY, DROPOUT = 6e-3, 1.5, 0.15
-COMPOSITES, COMPOSITE_WEIGHT = 500, 0.3
+HIDDEN, STEPS, PAIRS_IN_BATCH, SITES_PER_PAIR = 48, 300, 384, 6
+RATE, DECAY, DROPOUT = 6e-3, 6, 0.35
+COMPOSITES, COMPOSITE_WEIGHT = 500, 0.12
 FOLDS = 4
 
 
@@ -36,9 +36,7 @@ class Lesson:
     def features(self, used: Collection[str] | None) -> Array:
         """All cues side by side, with zeros for those not `used`."""
         return np.concatenate(
-            [cue * (used is None or name in used) for name, cue in self.cues.items()],
-            axis=2,
-            dtype=np.float32,
+            [cue * (used is None or name in used) for name, cue in self.cues.items()], axis=2, dtype=np.float32
         )
 
 
@@ -78,16 +76,9 @@ def fit(lessons: list[Lesson], used: Collection[str] | None = None, seed: int = 
         start += len(contours.sites)
     table, targets, width = np.array(sites), torch.tensor(shares, dtype=torch.float32), features.shape[2]
     fixed = {"mean": features.mean(dim=(0, 1)), "deviation": features.std(dim=(0, 1)) + 1e-6}
-    shapes = {
-        "own": (width, HIDDEN),
-        "other": (width, HIDDEN),
-        "bias": (HIDDEN,),
-        "out": (HIDDEN,),
-        "direct": (width,),
-    }
+    shapes = {"own": (width, HIDDEN), "other": (width, HIDDEN), "bias": (HIDDEN,), "out": (HIDDEN,), "direct": (width,)}
     learned = {
-        name: (0.03 * torch.randn(shape, generator=generator)).requires_grad_()
-        for name, shape in shapes.items()
+        name: (0.03 * torch.randn(shape, generator=generator)).requires_grad_() for name, shape in shapes.items()
     }
     optimiser = torch.optim.AdamW(learned.values(), RATE, weight_decay=DECAY)
     for step in range(STEPS):
@@ -114,10 +105,7 @@ def accuracy(odds: Iterable[Array], lessons: Iterable[Lesson]) -> float:
 def held_out_odds(plain: list[Lesson], mirrored: list[Lesson], extra: list[Lesson]) -> list[Array]:
     """Each photo's odds from a model that has not seen it."""
     models = [
-        fit(
-            [lesson for both in (plain, mirrored) for n, lesson in enumerate(both) if n % FOLDS != fold]
-            + extra
-        )
+        fit([lesson for both in (plain, mirrored) for n, lesson in enumerate(both) if n % FOLDS != fold] + extra)
         for fold in range(FOLDS)
     ]
     return [odds_of(lesson, models[n % FOLDS]) for n, lesson in enumerate(plain)]
@@ -138,12 +126,9 @@ def train_judge() -> None:
     print(f"judge: cross-validated accuracy {accuracy(held_out, plain):.3f}")
     # Scale the odds so that confidence is calibrated on photos that the model has not seen.
     odds, votes = np.concatenate(held_out), np.vstack([lesson.votes for lesson in plain])
-    scale = min(
-        np.arange(0.3, 3, 0.05), key=lambda s: (votes * np.logaddexp(0, s * np.outer(odds, (-1, 1)))).sum()
-    )
+    scale = min(np.arange(0.3, 3, 0.05), key=lambda s: (votes * np.logaddexp(0, s * np.outer(odds, (-1, 1)))).sum())
     weights = fit(plain + mirrored + extra)
     np.savez(
-        buffer := io.BytesIO(),
-        **weights | {name: weights[name] * np.float32(scale) for name in ("out", "direct")},
+        buffer := io.BytesIO(), **weights | {name: weights[name] * np.float32(scale) for name in ("out", "direct")}
     )
     write_atomically(WEIGHTS / "judge.npz", buffer.getvalue())

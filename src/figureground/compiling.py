@@ -15,9 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @cache
 def _announce() -> None:
-    logging.getLogger("figureground").warning(
-        "Compiling the adaptive method. This happens once, in a few seconds."
-    )
+    logging.getLogger("figureground").warning("Compiling the adaptive method. This happens once, in a few seconds.")
 
 
 @cache

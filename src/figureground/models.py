@@ -37,6 +37,4 @@ def preload(name: str) -> None:
 def run(name: str, *inputs: Array) -> list[Array]:
     """Run one network. Safe to call from several threads."""
     session = _loaded(name)
-    return session.run(
-        None, {spec.name: value for spec, value in zip(session.get_inputs(), inputs, strict=True)}
-    )
+    return session.run(None, {spec.name: value for spec, value in zip(session.get_inputs(), inputs, strict=True)})

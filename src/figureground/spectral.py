@@ -2,14 +2,7 @@
 
 from figureground.borders.spectral.estimator import SpectralClassifier
 from figureground.borders.spectral.examples import figure_patches, plot_spectra
-from figureground.borders.spectral.features import (
-    BEST,
-    PAPER,
-    Variant,
-    cut_patches,
-    energies,
-    oriented_spectra,
-)
+from figureground.borders.spectral.features import BEST, PAPER, Variant, cut_patches, energies, oriented_spectra
 from figureground.borders.spectral.model import SpectralModel
 from figureground.dataset import read_labels
 

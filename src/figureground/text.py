@@ -18,11 +18,7 @@ def one_line(text: str) -> str:
 
 def csv_safe(text: str) -> str:
     """Stop a spreadsheet from reading a cell as a formula."""
-    return (
-        f"'{text}"
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
 def unique_name(stem: str, taken: set[str]) -> str:

@@ -71,9 +71,7 @@ class Contours:
         """S x 2 unit vectors, from the first region into the second."""
         offsets = np.vstack([ring(radius, 24) for radius in NORMAL_RADII])
         first, second = self.memberships(offsets)
-        pull = (
-            (second.astype(np.float32) - first) @ offsets + self.crossings / self.lengths[:, None] + (0, 1e-6)
-        )
+        pull = (second.astype(np.float32) - first) @ offsets + self.crossings / self.lengths[:, None] + (0, 1e-6)
         return (pull / np.hypot(*pull.T)[:, None]).astype(np.float32)
 
     def pooled(self, values: Array) -> Array:
@@ -108,9 +106,7 @@ def trace(labels: Array) -> Contours:
         (pair_of_point * side + grid[:, 1]) * side + grid[:, 0], return_inverse=True, return_counts=True
     )
     # The site is the point nearest to the middle of its cell's points, whichever way the border runs.
-    middles = np.stack(
-        [np.bincount(site_of_point, along, len(lengths)) / lengths for along in points.T], axis=1
-    )
+    middles = np.stack([np.bincount(site_of_point, along, len(lengths)) / lengths for along in points.T], axis=1)
     order = np.lexsort((np.square(points - middles[site_of_point]).sum(axis=1), site_of_point))
     chosen = order[np.cumsum(lengths) - lengths]
     signed = steps * np.sign(after - before)[:, None]

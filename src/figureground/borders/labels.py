@@ -20,11 +20,7 @@ def _from_colours(colours: Array) -> Array:
     wide = colours.astype(np.int32)
     if colours.shape[2] in (2, 4):
         wide = wide[..., :-1] * (wide[..., -1:] > 0)
-    return (
-        wide[..., 0]
-        if (wide == wide[..., :1]).all()
-        else wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
-    )
+    return wide[..., 0] if (wide == wide[..., :1]).all() else wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
 
 
 def _check_shape(shape: tuple[int, ...], frame: Box, what: str) -> None:
@@ -65,7 +61,5 @@ def parse_regions(regions: RegionsLike, frame: Box) -> Array:
         np.count_nonzero(labels[1:] != labels[:-1]) + np.count_nonzero(labels[:, 1:] != labels[:, :-1])
         > MAX_BORDER_POINTS
     ):
-        raise TooLargeError(
-            f"the regions have more than {MAX_BORDER_POINTS:,} border points; is this a label image?"
-        )
+        raise TooLargeError(f"the regions have more than {MAX_BORDER_POINTS:,} border points; is this a label image?")
     return labels if labels.dtype.kind in "ui" else labels.astype(np.int32)

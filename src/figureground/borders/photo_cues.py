@@ -5,12 +5,11 @@ import numpy as np
 
 from figureground.arrays import Array
 from figureground.borders.contours import Contours
-from figureground.borders.spectral.features import Variant, cut_patches, energies
+from figureground.borders.spectral.features import BEST, Variant, cut_patches, energies
 from figureground.borders.view import View
 
 PROFILE_STEPS = 1.5, 3, 5, 8, 13  # Working pixels from the border.
 FEATURE_STEP = 10  # How far into each side the learned features are read.
-_LOG_ENERGIES = Variant(log=True, remove_mean=True)
 _BLOCK = 256  # Patches at a time, which stay in the cache.
 
 
@@ -34,30 +33,22 @@ def site_energies(contours: Contours, view: View, variant: Variant) -> Array:
     """The paper's four energies at each site, with the first region taken for the figure."""
     centres = view.locate(contours.sites)
     blocks = (slice(at, at + _BLOCK) for at in range(0, len(centres), _BLOCK))
-    return np.vstack(
-        [energies(cut_patches(view.grey, centres[b], contours.normals[b]), variant) for b in blocks]
-    )
+    return np.vstack([energies(cut_patches(view.grey, centres[b], contours.normals[b]), variant) for b in blocks])
 
 
 def spectra(contours: Contours, view: View) -> Array:
     """The side's log spectral energies, across and along the border."""
-    return site_energies(contours, view, _LOG_ENERGIES).reshape(-1, 2, 2).transpose(1, 0, 2)
+    return site_energies(contours, view, BEST).reshape(-1, 2, 2).transpose(1, 0, 2)
 
 
 def side_features(contours: Contours, view: View, features: Array) -> Array:
     """A network's `features` of the photo, just inside the side and averaged over its whole region."""
     near = view.sample(features, _into_sides(contours, (FEATURE_STEP,))).reshape(2, len(contours.sites), -1)
     rows, columns = features.shape[:2]
-    under = cv2.resize(
-        np.arange(rows * columns, dtype=np.int32).reshape(rows, -1), None, fx=3, fy=3, interpolation=0
-    )
-    y, x = (
-        ((np.arange(n) + 0.5) * size / n).astype(int) for n, size in zip(under.shape, view.shape, strict=True)
-    )
+    under = cv2.resize(np.arange(rows * columns, dtype=np.int32).reshape(rows, -1), None, fx=3, fy=3, interpolation=0)
+    y, x = (((np.arange(n) + 0.5) * size / n).astype(int) for n, size in zip(under.shape, view.shape, strict=True))
     region = np.searchsorted(contours.names, contours.labels[y[:, None], x])
-    cover = np.bincount(
-        (region * rows * columns + under).ravel(), minlength=len(contours.names) * rows * columns
-    )
+    cover = np.bincount((region * rows * columns + under).ravel(), minlength=len(contours.names) * rows * columns)
     cover = cover.reshape(len(contours.names), -1).astype(np.float32)
     totals, weights = cover @ features.reshape(rows * columns, -1), cover.sum(axis=1, keepdims=True)
     # A region too small to cover a cell takes the features at the site.

@@ -15,16 +15,11 @@ TICK = 7
 def ownership_sheet(borders: Borders) -> RGB:
     shape = fitted(borders.regions.shape, SIDE)
     y, x = (
-        ((np.arange(new) + 0.5) * old / new).astype(int)
-        for new, old in zip(shape, borders.regions.shape, strict=True)
+        ((np.arange(new) + 0.5) * old / new).astype(int) for new, old in zip(shape, borders.regions.shape, strict=True)
     )
     names = borders.contours.names
-    ranks = np.argsort(np.searchsorted(names, borders.order))[
-        np.searchsorted(names, borders.regions[y[:, None], x])
-    ]
-    line = (np.diff(ranks, axis=0, prepend=ranks[:1]) != 0) | (
-        np.diff(ranks, axis=1, prepend=ranks[:, :1]) != 0
-    )
+    ranks = np.argsort(np.searchsorted(names, borders.order))[np.searchsorted(names, borders.regions[y[:, None], x])]
+    line = (np.diff(ranks, axis=0, prepend=ranks[:1]) != 0) | (np.diff(ranks, axis=1, prepend=ranks[:, :1]) != 0)
 
     ticked = cv2.convertScaleAbs(resize(borders.view.rgb, shape), alpha=0.7)
     sites, towards = borders.ticks()
@@ -40,8 +35,6 @@ def ownership_sheet(borders: Borders) -> RGB:
     )
     ticked[line] = 255
 
-    depth = cv2.applyColorMap((ranks * 255 / max(len(names) - 1, 1)).astype(np.uint8), cv2.COLORMAP_VIRIDIS)[
-        ..., ::-1
-    ]
+    depth = cv2.applyColorMap((ranks * 255 / max(len(names) - 1, 1)).astype(np.uint8), cv2.COLORMAP_VIRIDIS)[..., ::-1]
     depth = np.where(line[..., None], np.uint8(0), depth)
     return contact_sheet([("ticks point to the owner", ticked), ("depth order: brighter is nearer", depth)])

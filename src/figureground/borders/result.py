@@ -29,11 +29,7 @@ class Borders:
         self.contours, self.view = contours, view
         self.points, self.regions = contours.points, contours.labels
         self._ranked = np.where(odds[:, None] >= 0, contours.pairs, contours.pairs[:, ::-1]).T
-        columns = [
-            *contours.names[self._ranked],
-            1 / (1 + np.exp(-np.abs(odds))),
-            contours.pair_lengths.astype(int),
-        ]
+        columns = [*contours.names[self._ranked], 1 / (1 + np.exp(-np.abs(odds))), contours.pair_lengths.astype(int)]
         self.pairs = np.rec.fromarrays(columns, names="front,back,confidence,length")
         self.front, self.back, self.confidence = (column[contours.pair_of_point] for column in columns[:3])
 
@@ -45,10 +41,7 @@ class Borders:
     def to_dict(self) -> dict[str, Any]:
         """The order and the pairs, ready for JSON."""
         keys = self.pairs.dtype.names or ()
-        return {
-            "order": self.order,
-            "borders": [dict(zip(keys, pair, strict=True)) for pair in self.pairs.tolist()],
-        }
+        return {"order": self.order, "borders": [dict(zip(keys, pair, strict=True)) for pair in self.pairs.tolist()]}
 
     def ticks(self) -> tuple[Array, Array]:
         """Evenly spaced (x, y) points on the borders, and at each a unit vector towards the owner."""

@@ -13,9 +13,7 @@ JUNCTION_RADII = 5, 12
 def convexity(contours: Contours) -> Array:
     """The share of rings round the site that the side fills. The convex side, usually figure, fills less."""
     inside = contours.memberships(np.vstack([ring(radius, RING_POINTS) for radius in CONVEXITY_RADII]))
-    return (
-        inside.reshape(2, -1, len(CONVEXITY_RADII), RING_POINTS).sum(axis=3, dtype=np.float32) / RING_POINTS
-    )
+    return inside.reshape(2, -1, len(CONVEXITY_RADII), RING_POINTS).sum(axis=3, dtype=np.float32) / RING_POINTS
 
 
 def junctions(contours: Contours) -> Array:
@@ -28,9 +26,7 @@ def junctions(contours: Contours) -> Array:
     order = np.argsort(keys * count + pair)
     meets = np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(pair[order]) != 0))
     ends = order[np.union1d(meets, meets + 1)]
-    around = contours.labels_round(
-        corners[ends], np.vstack([ring(radius, RING_POINTS) for radius in JUNCTION_RADII])
-    )
+    around = contours.labels_round(corners[ends], np.vstack([ring(radius, RING_POINTS) for radius in JUNCTION_RADII]))
     inside = around == contours.names[contours.pairs[pair[ends]]].T[..., None]
     angles = inside.reshape(2, len(ends), len(JUNCTION_RADII), RING_POINTS).mean(axis=3)
     totals = np.zeros((2, count, 2 * len(JUNCTION_RADII)))
@@ -51,9 +47,7 @@ def _region_table(contours: Contours) -> Array:
     np.minimum.at(top, region, y)
     np.maximum.at(bottom, region, y + 1)
     on_frame = (x == 0) * 1 + (x + lengths == columns) + lengths * ((y == 0) * 1 + (y == rows - 1))
-    means = [
-        np.bincount(region, lengths * at) / area for at in ((x + lengths / 2) / columns, (y + 0.5) / rows)
-    ]
+    means = [np.bincount(region, lengths * at) / area for at in ((x + lengths / 2) / columns, (y + 0.5) / rows)]
     return np.stack([area, *means, top / rows, bottom / rows, np.bincount(region, on_frame)])
 
 
@@ -62,15 +56,7 @@ def position(contours: Contours) -> Array:
     area, x, y, top, bottom, on_frame = _region_table(contours)
     perimeter = np.bincount(contours.pairs.ravel(), np.repeat(contours.pair_lengths, 2)) + on_frame
     size = np.log(area / contours.scale**2 / WORKING_SIDE + 0.01)
-    of_region = [
-        size,
-        np.abs(x - 0.5),
-        y,
-        top,
-        bottom,
-        on_frame / perimeter,
-        np.log(perimeter / np.sqrt(area)),
-    ]
+    of_region = [size, np.abs(x - 0.5), y, top, bottom, on_frame / perimeter, np.log(perimeter / np.sqrt(area))]
     sides, (rows, columns) = contours.sides.T, contours.labels.shape
     upward = np.array([[-1], [1]]) * contours.normals[:, 1]
     inward = np.array([[1], [-1]]) * (contours.normals * (contours.sites / (columns, rows) - 0.5)).sum(axis=1)

@@ -13,9 +13,7 @@ from figureground.cli.serve import serve
 from figureground.errors import InputError, MissingExtraError
 
 
-@click.group(
-    commands=[cut, order, layers, label, serve], context_settings={"help_option_names": ["-h", "--help"]}
-)
+@click.group(commands=[cut, order, layers, label, serve], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="figureground")
 def command() -> None:
     """Separate figure from ground in photos.

@@ -20,10 +20,7 @@ from figureground.cli.options import BOX, PATH
 )
 @click.option("--boxes", "table", type=PATH, metavar="CSV", help="A row for each box: image,x0,y0,x1,y1.")
 @click.option(
-    "-o",
-    "--output",
-    type=PATH,
-    help="A .png, .webp, .tif or .jpg file, or a folder.  [default: PHOTO-cutout.png]",
+    "-o", "--output", type=PATH, help="A .png, .webp, .tif or .jpg file, or a folder.  [default: PHOTO-cutout.png]"
 )
 @click.option(
     "--format",
@@ -35,22 +32,14 @@ from figureground.cli.options import BOX, PATH
 @click.option("--mask", type=PATH, help="Write the mask.")
 @click.option("--overlay", type=PATH, help="Write the photo with the object highlighted.")
 @click.option("--hypotheses", type=PATH, help="Write a numbered sheet of alternatives.")
-@click.option(
-    "--pick", type=click.IntRange(1), default=1, metavar="N", help="Take alternative N of that sheet."
-)
+@click.option("--pick", type=click.IntRange(1), default=1, metavar="N", help="Take alternative N of that sheet.")
 @click.option("--explain", type=PATH, help="Write the steps of the adaptive method.")
 @options.method
 @click.option(
-    "--select",
-    type=click.Choice(["auto", "one", "all"]),
-    default="auto",
-    help="One instance, or all in the box.",
+    "--select", type=click.Choice(["auto", "one", "all"]), default="auto", help="One instance, or all in the box."
 )
 @click.option(
-    "--keep",
-    multiple=True,
-    metavar="X,Y|MASK",
-    help="A click or a scribble file on the object; may be repeated.",
+    "--keep", multiple=True, metavar="X,Y|MASK", help="A click or a scribble file on the object; may be repeated."
 )
 @click.option("--drop", multiple=True, metavar="X,Y|MASK", help="The same, on the background.")
 @click.option(
@@ -63,11 +52,7 @@ from figureground.cli.options import BOX, PATH
 @click.option("--crop", is_flag=True, help="Crop to the object.")
 @click.option("--canvas", metavar="WxH", help="Centre the object on a canvas of this size.")
 @click.option(
-    "--padding",
-    type=click.IntRange(0),
-    default=0,
-    metavar="PIXELS",
-    help="Left free with --crop or --canvas.",
+    "--padding", type=click.IntRange(0), default=0, metavar="PIXELS", help="Left free with --crop or --canvas."
 )
 @options.as_json
 def cut(photos: tuple[Path, ...], **chosen: Any) -> int:

@@ -96,16 +96,12 @@ def _announce(report: Report) -> None:
         tell(f"{report['photo']}: nothing was found; the mask is empty")
 
 
-def run(
-    paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_json: bool, **chosen: Any
-) -> int:
+def run(paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_json: bool, **chosen: Any) -> int:
     if boxes and table:
         raise InputError("give --box or --boxes, not both")
     for box in boxes:
         parse_numbers(box, "X0,Y0,X1,Y1", "a box")
-    sides, colours = (
-        [text for text in chosen["background"] if (text in SIDES) == side] for side in (True, False)
-    )
+    sides, colours = ([text for text in chosen["background"] if (text in SIDES) == side] for side in (True, False))
     style = Style(
         background=colours[-1] if colours else None,
         crop=chosen["crop"],
@@ -127,9 +123,7 @@ def run(
     batch = photos != list(paths) or len(photos) > 1 or len(wanted[photos[0]]) != 1
     places = {kind: chosen[kind] for kind in planning.KINDS if chosen[kind]} or {"output": None}
     orders = planning.plan(wanted, places, suffix=chosen["suffix"], batch=batch, relative=relative)
-    planning.check_targets(
-        orders, [*photos, *filter(None, [table]), *map(Path, chosen["keep"] + chosen["drop"])]
-    )
+    planning.check_targets(orders, [*photos, *filter(None, [table]), *map(Path, chosen["keep"] + chosen["drop"])])
 
     reports: list[Report] = []
     with progress_bar("photos") if batch else nullcontext(lambda done, total: None) as advance:

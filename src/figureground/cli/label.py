@@ -13,9 +13,7 @@ from figureground.cli.output import progress_bar, tell
 @click.argument("annotations")
 @click.option("-o", "--output", required=True, metavar="OUT_DIR", help="The output folder or fsspec URL.")
 @click.option("--images", metavar="DIR", help="The photos' folder, if they are not near the annotations.")
-@click.option(
-    "--to", type=click.Choice(["coco", "yolo", "labelme", "cvat", "png"]), default="coco", show_default=True
-)
+@click.option("--to", type=click.Choice(["coco", "yolo", "labelme", "cvat", "png"]), default="coco", show_default=True)
 @click.option("--polygons", is_flag=True, help="Write COCO polygons in place of run lengths.")
 @click.option("--exclusive", is_flag=True, help="Give each pixel to one object, the one in front.")
 @options.method

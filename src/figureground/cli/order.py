@@ -21,18 +21,11 @@ from figureground.text import one_line
     default="combined",
     help="All cues, or the spectral one alone.",
 )
-@click.option(
-    "--plot", type=PATH, help="Draw the borders with ticks towards their owners, and the depth order."
-)
+@click.option("--plot", type=PATH, help="Draw the borders with ticks towards their owners, and the depth order.")
 @click.option("--save-regions", type=PATH, help="Write the label image that was used, as .png or .tif.")
 @options.as_json
 def order(
-    photo: Path,
-    regions: Path | None,
-    method: str,
-    plot: Path | None,
-    save_regions: Path | None,
-    as_json: bool,
+    photo: Path, regions: Path | None, method: str, plot: Path | None, save_regions: Path | None, as_json: bool
 ) -> None:
     """Print the regions of PHOTO from back to front."""
     from figureground import images
@@ -42,25 +35,19 @@ def order(
     for target in filter(None, (plot, save_regions)):
         check_not_input(target, [photo, regions])
         images.format_of(target)
-    if save_regions and (
-        regions or save_regions == plot or images.format_of(save_regions) not in ("PNG", "TIFF")
-    ):
+    if save_regions and (regions or save_regions == plot or images.format_of(save_regions) not in ("PNG", "TIFF")):
         raise InputError("--save-regions needs a .png or .tif name of its own, and goes without --regions")
     borders = ownership(photo, regions, method=method)
     if plot:
         images.save(borders.plot(), plot)
     if save_regions:
         images.save(borders.regions, save_regions)
-    click.echo(
-        json.dumps(borders.to_dict()) if as_json else f"back to front: {' '.join(map(str, borders.order))}"
-    )
+    click.echo(json.dumps(borders.to_dict()) if as_json else f"back to front: {' '.join(map(str, borders.order))}")
 
 
 @click.command()
 @click.argument("photo", type=PATH)
-@click.option(
-    "--box", "boxes", multiple=True, required=True, metavar=BOX, help="Round one object; repeat it for each."
-)
+@click.option("--box", "boxes", multiple=True, required=True, metavar=BOX, help="Round one object; repeat it for each.")
 @click.option("--name", "names", multiple=True, help="The name of each layer, in the order of the boxes.")
 @click.option(
     "-o", "--output", type=PATH, required=True, help="A .ora or .psd file, or .png or .tif for a label image."
@@ -68,12 +55,7 @@ def order(
 @options.method
 @options.as_json
 def layers(
-    photo: Path,
-    boxes: tuple[str, ...],
-    names: tuple[str, ...],
-    output: Path,
-    method: str | None,
-    as_json: bool,
+    photo: Path, boxes: tuple[str, ...], names: tuple[str, ...], output: Path, method: str | None, as_json: bool
 ) -> None:
     """Cut each box of PHOTO, and stack the objects by which is in front."""
     from figureground import stacking
@@ -86,8 +68,7 @@ def layers(
     for name in (name for _, name, cut in stack if not cut.area):
         tell(f"{name}: nothing was found; its layer is empty")
     records = [
-        {"label": label, "name": name, "box": cut.box, "confidence": cut.confidence}
-        for label, name, cut in stack
+        {"label": label, "name": name, "box": cut.box, "confidence": cut.confidence} for label, name, cut in stack
     ]
     click.echo(
         json.dumps({"layers": records})

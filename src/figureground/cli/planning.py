@@ -10,13 +10,7 @@ from figureground.files import identity
 from figureground.geometry import BoxLike
 from figureground.text import unique_name
 
-KINDS = {
-    "output": "cutout",
-    "mask": "mask",
-    "overlay": "overlay",
-    "hypotheses": "hypotheses",
-    "explain": "explained",
-}
+KINDS = {"output": "cutout", "mask": "mask", "overlay": "overlay", "hypotheses": "hypotheses", "explain": "explained"}
 
 
 @dataclass(frozen=True)
@@ -34,9 +28,7 @@ def find_photos(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         inside = sorted(path.iterdir()) if path.is_dir() else []
         own = tuple(f"-{word}" for word in KINDS.values())
-        photos = [
-            p for p in inside if images.is_photo_name(p.name) and p.is_file() and not p.stem.endswith(own)
-        ]
+        photos = [p for p in inside if images.is_photo_name(p.name) and p.is_file() and not p.stem.endswith(own)]
         if path.is_dir() and not photos:
             raise InputError(f"{path} holds no photos")
         found += photos or [path]
@@ -50,9 +42,7 @@ def boxes_from(table: Path, photos: list[Path]) -> tuple[dict[Path, list[BoxLike
 
     dataset = read_dataset(location(table))
     if dataset.head.format != "csv":
-        raise InputError(
-            f"--boxes takes a CSV file; for {dataset.head.format} annotations use figureground label"
-        )
+        raise InputError(f"--boxes takes a CSV file; for {dataset.head.format} annotations use figureground label")
     endings: dict[str, list[Path]] = {}
     for photo in photos:
         parts = photo.absolute().as_posix().split("/")
@@ -62,9 +52,7 @@ def boxes_from(table: Path, photos: list[Path]) -> tuple[dict[Path, list[BoxLike
     for item in dataset.items:
         matches = next((endings[name] for name in item.lookups if name in endings), [])
         if len(matches) > 1:
-            raise InputError(
-                f"{table}: {item.name} could be {matches[0]} or {matches[1]}; give more of its path"
-            )
+            raise InputError(f"{table}: {item.name} could be {matches[0]} or {matches[1]}; give more of its path")
         for photo in matches:
             boxes[photo] += [
                 [*(f(shape.points[axis::2]) for f in (min, max) for axis in (0, 1))] for shape in item.shapes
@@ -73,12 +61,7 @@ def boxes_from(table: Path, photos: list[Path]) -> tuple[dict[Path, list[BoxLike
 
 
 def plan(
-    boxes: dict[Path, list[BoxLike | None]],
-    places: dict[str, Path | None],
-    *,
-    suffix: str,
-    batch: bool,
-    relative: bool,
+    boxes: dict[Path, list[BoxLike | None]], places: dict[str, Path | None], *, suffix: str, batch: bool, relative: bool
 ) -> dict[Path, list[Order]]:
     """Name every output. A place is a file for a single cut, a folder otherwise, or None for beside the photo."""
     taken: set[str] = set()
@@ -93,10 +76,7 @@ def plan(
 
     orders: dict[Path, list[Order]] = {}
     for photo, own in boxes.items():
-        stems = [
-            unique_name(photo.stem + f"-{number}" * (len(own) > 1), taken)
-            for number in range(1, len(own) + 1)
-        ]
+        stems = [unique_name(photo.stem + f"-{number}" * (len(own) > 1), taken) for number in range(1, len(own) + 1)]
         orders[photo] = [
             Order(box, {kind: target(kind, place, photo, stem) for kind, place in places.items()}, relative)
             for box, stem in zip(own, stems, strict=True)

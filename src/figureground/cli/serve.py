@@ -11,12 +11,8 @@ from figureground.errors import needs_extra
 
 @click.command()
 @click.argument("source", required=False, type=PATH, metavar="[PHOTO_OR_DIR]")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8731, show_default=True, help="0 takes any free port."
-)
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token."
-)
+@click.option("--port", type=click.IntRange(0, 65535), default=8731, show_default=True, help="0 takes any free port.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token.")
 @click.option(
     "--token",
     envvar="FIGUREGROUND_TOKEN",
@@ -25,9 +21,7 @@ from figureground.errors import needs_extra
 )
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
 @click.option("--label-studio", metavar="URL", help="The one address from which photos may be fetched.")
-@click.option(
-    "--label-studio-token", envvar="LABEL_STUDIO_API_KEY", show_envvar=True, help="Its access token."
-)
+@click.option("--label-studio-token", envvar="LABEL_STUDIO_API_KEY", show_envvar=True, help="Its access token.")
 def serve(
     source: Path | None,
     port: int,

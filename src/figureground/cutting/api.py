@@ -7,18 +7,29 @@ import numpy as np
 
 from figureground import images
 from figureground.cutting.edges import sharpen
-from figureground.cutting.hints import HintsLike, parse_hints
-from figureground.cutting.methods import METHODS, first_answer
+from figureground.cutting.hints import KEEP, Hints, HintsLike, parse_hints
+from figureground.cutting.methods import METHODS, first_answer, nothing
 from figureground.cutting.planes import READINGS
 from figureground.cutting.result import Cut
 from figureground.cutting.task import Answer, Task
 from figureground.errors import InputError, check_choice
 from figureground.geometry import Box, BoxLike, parse_box
-from figureground.images import ImageLike
+from figureground.images import ImageLike, Photo
 from figureground.regions import Region
 from figureground.threads import side_by_side
 
+POINTED_SLACK = 0.06
 SIDE_BY_SIDE_FROM = 8  # Boxes. Fewer do not repay loading the network for single threads.
+
+
+def _pointed_at(photo: Photo, task: Task, hints: Hints) -> Cut:
+    """Without a box, what is kept chooses the object: find roughly where it is, then cut a box round that."""
+    rough = Cut(task, nothing(task)).corrected(hints).bounds
+    assert rough
+    slack = 2 + round(POINTED_SLACK * max(rough.shape))
+    closer = Task.on(photo, rough.grown(slack, slack).intersection(photo.frame), inside=False, method=task.method, select=task.select)
+    first = Cut(closer, first_answer(closer))
+    return adopt(task, first.region, first.confidence).corrected(hints)
 
 
 def cut(
@@ -56,13 +67,13 @@ def cut(
     photo = images.open(image)
     area = None if box is None else parse_box(box, photo.frame)
     if inside and area in (None, photo.frame):
-        raise InputError(
-            "with the background inside the box, give a box that leaves part of the photo outside"
-        )
+        raise InputError("with the background inside the box, give a box that leaves part of the photo outside")
     hints = parse_hints(keep, drop, photo.frame)
     if hints and area and not inside:
         area = hints.holding_kept(area)
     task = Task.on(photo, area, inside=inside, method=method, select=select)
+    if hints and area is None and method == "network" and (hints.marks == KEEP).any():
+        return _pointed_at(photo, task, hints)
     first = Cut(task, first_answer(task))
     return first.corrected(hints) if hints else first
 
@@ -95,9 +106,5 @@ def adopt(task: Task, region: Region, confidence: float, frame: Box | None = Non
     )
     return Cut(
         task,
-        Answer(
-            task.confine(sharpen(task.photo.rgb, cv2.GaussianBlur(rough, (3, 3), 0.6))),
-            confidence,
-            "enlarged",
-        ),
+        Answer(task.confine(sharpen(task.photo.rgb, cv2.GaussianBlur(rough, (3, 3), 0.6))), confidence, "enlarged"),
     )

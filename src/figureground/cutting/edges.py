@@ -12,12 +12,25 @@ from figureground.images.resampling import resize
 
 WORTH_REDRAWING = 1.2  # Enlargements below this gain nothing from the edge network.
 LARGEST_STEP = 2.6  # The edge network moves an edge by a few pixels: enough for this enlargement.
-ONE_PASS_PIXELS, ONE_PASS_STRETCH = (
-    336 * 336,
-    1.9,
-)  # Windows up to this much larger get one pass at this size.
+ONE_PASS_PIXELS, ONE_PASS_STRETCH = (336 * 336, 1.9)  # Windows up to this much larger get one pass at this size.
 HALO = 8
+ISLAND_SHARE, HOLE_SHARE, SURE_PART = 0.05, 0.005, 240  # Specks are smaller than this share, and nowhere this sure.
 SURE = 40  # Of 255. Cells that are all this near to clear or to solid are left alone.
+
+
+def without_specks(probability: Array, protected: Mask | None = None) -> Array:
+    """Remove the small islands and holes of an 8-bit probability that it is unsure of."""
+    result, area = probability.copy(), np.count_nonzero(probability > 127)
+    for side, value, share in ((probability, 0, ISLAND_SHARE), (255 - probability, 255, HOLE_SHARE)):
+        count, parts, stats, _ = cv2.connectedComponentsWithStats((side > 127).view(np.uint8))
+        sure = side > SURE_PART if protected is None else (side > SURE_PART) | protected
+        specks = (stats[:, cv2.CC_STAT_AREA] < share * area) & (np.bincount(parts[sure], minlength=count) == 0)
+        specks[0] = False
+        if specks.any():
+            # With its doubtful rim, which the edge network might otherwise grow back.
+            rim = cv2.dilate(specks[parts].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+            result[rim & (specks[parts] | (parts == 0))] = value
+    return result
 
 
 def _by_network(rgb: RGB, rough: Array, tile: Box) -> Floats:

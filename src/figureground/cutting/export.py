@@ -39,9 +39,7 @@ def parse_canvas(canvas: tuple[int, int] | str, padding: int) -> tuple[int, int]
     text = canvas.lower().replace("x", ",") if isinstance(canvas, str) else canvas
     width, height = map(round, parse_numbers(text, "WIDTH,HEIGHT", "a canvas"))
     if min(width, height) <= 2 * padding:
-        raise InputError(
-            f"a canvas of {width} x {height} with padding {padding} leaves no room for the object"
-        )
+        raise InputError(f"a canvas of {width} x {height} with padding {padding} leaves no room for the object")
     check_size(width, height)
     return width, height
 
@@ -114,15 +112,11 @@ def render(
         scale = min((width - 2 * padding) / window.width, (height - 2 * padding) / window.height)
         if scale < 1:
             rgba = _shrunk(rgba, *(max(1, round(size * scale)) for size in (window.width, window.height)))
-        window = Box(0, 0, *rgba.shape[1::-1]).moved(
-            (width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2
-        )
+        window = Box(0, 0, *rgba.shape[1::-1]).moved((width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2)
         frame = Box(0, 0, width, height)
     check_size(frame.width, frame.height)
     rgba = rgba if window == frame else reframe(rgba, window, frame)
     if background is None:
         return rgba
-    ground = tuple(
-        round(value * photo.white / 255) for value in _in_profile(parse_colour(background), photo.profile)
-    )
+    ground = tuple(round(value * photo.white / 255) for value in _in_profile(parse_colour(background), photo.profile))
     return blend(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3], ground)

@@ -53,15 +53,11 @@ def _pieces(hints: HintsLike, name: str, frame: Box) -> list[tuple[Box, Array]]:
         if not _is_scribble(item):
             x, y = parse_numbers(item, "X,Y", f"a {name} point")
             if not (0 <= x < frame.width and 0 <= y < frame.height):
-                raise InputError(
-                    f"the {name} point {x:g},{y:g} lies outside the {frame.width} x {frame.height} photo"
-                )
+                raise InputError(f"the {name} point {x:g},{y:g} lies outside the {frame.width} x {frame.height} photo")
             pieces.append((Box(int(x), int(y), int(x) + 1, int(y) + 1), np.ones((1, 1), bool)))
         elif item.shape != frame.shape:
             rows, columns = item.shape
-            raise InputError(
-                f"the {name} mask is {columns} x {rows}, but the photo is {frame.width} x {frame.height}"
-            )
+            raise InputError(f"the {name} mask is {columns} x {rows}, but the photo is {frame.width} x {frame.height}")
         elif extent := bounding_box(item):
             pieces.append((extent, item[extent.slices] != 0))
     return pieces
@@ -89,9 +85,6 @@ def shrunk(marks: Array, shape: tuple[int, int]) -> Array:
     """Marks on a grid of another size, on which even a single pixel survives."""
     rows, columns = np.nonzero(marks)
     result = np.zeros(shape, np.int8)
-    scaled = (
-        (2 * at + 1) * new // (2 * old)
-        for at, new, old in zip((rows, columns), shape, marks.shape, strict=True)
-    )
+    scaled = ((2 * at + 1) * new // (2 * old) for at, new, old in zip((rows, columns), shape, marks.shape, strict=True))
     result[tuple(scaled)] = marks[rows, columns]
     return result

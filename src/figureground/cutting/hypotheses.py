@@ -17,9 +17,7 @@ class Lazy(Sequence[T], Generic[T]):
 
     def _first(self, wanted: int | None) -> list[T]:
         with self._lock:
-            while (wanted is None or len(self._known) < wanted) and (
-                item := next(self._pending, None)
-            ) is not None:
+            while (wanted is None or len(self._known) < wanted) and (item := next(self._pending, None)) is not None:
                 self._known.append(item)
         return self._known
 

@@ -10,9 +10,7 @@ from figureground.cutting.tiles import busy_cells, ladder, pyramid, redraw, tile
 from figureground.geometry import Box
 from figureground.images.resampling import resize
 
-FIRST_SIDE = (
-    1200  # Hair is first looked for at no more than this size, where it lies within the network's reach.
-)
+FIRST_SIDE = 1200  # Hair is first looked for at no more than this size, where it lies within the network's reach.
 REACH = 20  # Pixels from the rough edge within which alpha may change.
 HALO = 16
 SNAP = 0.03  # Probabilities this near to 0 or 1 become exactly clear or solid.
@@ -53,9 +51,7 @@ def clean_colours(pixels: Array, alpha: Array) -> Array:
                 for colour, weight in ((figure, share * share), (ground, np.square(1 - share)))
             )
             # The least change to both colours that explains the pixel exactly.
-            rest = (image - share * near_figure - (1 - share) * near_ground) / (
-                share * share + np.square(1 - share)
-            )
+            rest = (image - share * near_figure - (1 - share) * near_ground) / (share * share + np.square(1 - share))
             figure, ground = near_figure + share * rest, near_ground + (1 - share) * rest
         inner = tile.within(context).slices
         partial = (share[inner] > 0) & (share[inner] < 1)

@@ -25,7 +25,7 @@ def _confined(task: Task, answer: Answer) -> Answer:
     return replace(answer, mask=mask, confidence=answer.confidence if mask.any() else 0.0)
 
 
-def _nothing(task: Task) -> Answer:
+def nothing(task: Task) -> Answer:
     return _confined(task, Answer(np.zeros(task.window.shape, bool), 0.0, "nothing found"))
 
 
@@ -35,7 +35,7 @@ def first_answer(task: Task) -> Answer:
         if task.method == "network" and not answer.mask.any():
             return first_answer(replace(task, method="adaptive"))
         return answer
-    return _nothing(task)
+    return nothing(task)
 
 
 def corrected(task: Task, before: Answer, new_marks: Array) -> Answer:

@@ -6,9 +6,7 @@ import numpy as np
 from figureground.arrays import RGB, Floats, Mask
 from figureground.geometry import Box
 
-SIDE = (
-    160  # The window is stretched to this square: the largest that keeps a cut 20 times faster than grabCut.
-)
+SIDE = 160  # The window is stretched to this square: the largest that keeps a cut 20 times faster than grabCut.
 MARGIN = 0.1  # Context on each side of the box, as a share of its size.
 MIN_MARGIN = 3  # Pixels, so that tiny boxes have context too.
 HINT_RADIUS = 3  # A click becomes a disc this many network pixels wide, enough to survive a stride of 8.
@@ -28,9 +26,7 @@ def coverage(box: Box, window: Box, side: int = SIDE) -> Floats:
     edges = np.arange(side, dtype=np.float32)
 
     def along(start: int, stop: int, size: int) -> Floats:
-        return np.clip(
-            np.minimum(edges + 1, stop * side / size) - np.maximum(edges, start * side / size), 0, 1
-        )
+        return np.clip(np.minimum(edges + 1, stop * side / size) - np.maximum(edges, start * side / size), 0, 1)
 
     x0, y0, x1, y1 = box.within(window)
     return np.outer(along(y0, y1, window.height), along(x0, x1, window.width))
@@ -43,8 +39,7 @@ def colour_evidence(rgb: RGB, figure: Mask, ground: Mask) -> Floats:
     levels = rgb // (256 // COLOUR_LEVELS)
     bins = (levels[..., 0].astype(np.intp) * COLOUR_LEVELS + levels[..., 1]) * COLOUR_LEVELS + levels[..., 2]
     inside, outside = (
-        np.bincount(bins[part], minlength=COLOUR_LEVELS**3) / np.count_nonzero(part)
-        for part in (figure, ground)
+        np.bincount(bins[part], minlength=COLOUR_LEVELS**3) / np.count_nonzero(part) for part in (figure, ground)
     )
     return ((inside - outside) / (inside + outside + 1e-4)).astype(np.float32)[bins]
 

@@ -38,7 +38,7 @@ class Cut:
 
     def __init__(self, task: Task, answer: Answer) -> None:
         self.task, self._window_mask = task, answer.mask
-        self.confidence, self.origin, self.box = float(answer.confidence), answer.origin, task.extent
+        self.confidence, self.origin, self.box = min(float(answer.confidence), 1.0), answer.origin, task.extent
         self.box_mask: Mask = answer.mask[self.box.within(task.window).slices]
         self.box_mask.flags.writeable = False
 
@@ -91,9 +91,7 @@ class Cut:
             if answer.mask.any() and max(overlaps) <= ALIKE:
                 masks.append(answer.mask)
                 # If the first is right as expected, this one is as right as it overlaps the first.
-                ceiling = min(
-                    ceiling, answer.confidence, 1 - self.confidence * (1 - overlaps[0] * self.confidence)
-                )
+                ceiling = min(ceiling, answer.confidence, 1 - self.confidence * (1 - overlaps[0] * self.confidence))
                 yield Cut(self.task, replace(answer, confidence=ceiling))
                 if len(masks) == MAX_HYPOTHESES:
                     return
@@ -110,9 +108,7 @@ class Cut:
         """
         hints = parse_hints(keep, drop, self.task.frame)
         return (
-            self.corrected(hints)
-            if hints
-            else Cut(self.task, Answer(self._window_mask, self.confidence, self.origin))
+            self.corrected(hints) if hints else Cut(self.task, Answer(self._window_mask, self.confidence, self.origin))
         )
 
     def corrected(self, hints: Hints) -> "Cut":

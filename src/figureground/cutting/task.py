@@ -56,9 +56,7 @@ class Task:
         if self.box:
             x0, y0, x1, y1 = self.box.within(self.window)
             parts = (
-                [values[y0:y1, x0:x1]]
-                if self.inside
-                else [values[:y0], values[y1:], values[:, :x0], values[:, x1:]]
+                [values[y0:y1, x0:x1]] if self.inside else [values[:y0], values[y1:], values[:, :x0], values[:, x1:]]
             )
             for part in parts:
                 part[:] = 0

@@ -18,9 +18,7 @@ STRIDE = 8  # The networks need sides that are multiples of this.
 def busy_cells(opacity: Array, slack: int) -> Mask:
     """The grid cells in which 8-bit `opacity` is not all within `slack` of clear, or all within it of solid."""
     square = np.ones((CELL + 2, CELL + 2), np.uint8)
-    highest, lowest = (
-        extreme(opacity, square, anchor=(1, 1))[::CELL, ::CELL] for extreme in (cv2.dilate, cv2.erode)
-    )
+    highest, lowest = (extreme(opacity, square, anchor=(1, 1))[::CELL, ::CELL] for extreme in (cv2.dilate, cv2.erode))
     return (highest > slack) & (lowest < 255 - slack)
 
 

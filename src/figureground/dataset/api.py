@@ -98,11 +98,7 @@ def read_labels(annotations: PathLike, *, images: PathLike | None = None) -> Ite
     def labelled(item: Item) -> tuple[Photo, Array]:
         try:
             photo = pictures.open(photos.photo_bytes(item, (photos.locate(item, folder) or [None])[0]))
-            regions = [
-                o.region
-                for o in Placement.of(item, photo, Counter()).outcomes(dataset.head, item)
-                if o.region
-            ]
+            regions = [o.region for o in Placement.of(item, photo, Counter()).outcomes(dataset.head, item) if o.region]
         except InputError as error:
             raise InputError(f"{item.name}: {error}") from error
         return photo, label_image(regions, range(len(regions)), photo.frame)

@@ -34,9 +34,7 @@ def summarise(job: Job) -> Summary:
 
 
 def write_annotations(job: Job) -> None:
-    for name, pieces in (
-        WRITERS[job.options.to].assemble(job.head, lambda: (r["entry"] for r in job.records())).items()
-    ):
+    for name, pieces in WRITERS[job.options.to].assemble(job.head, lambda: (r["entry"] for r in job.records())).items():
         _write(job, name, pieces)
     _write(job, "review.csv", review.table(job))
 

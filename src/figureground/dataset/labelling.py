@@ -25,15 +25,10 @@ def _cut_rotated(photo: Photo, points: list[float], method: str) -> tuple[Region
     """Turn the box upright, cut it, and turn the mask back."""
     corners = np.reshape(points, (4, 2)).astype(np.float32)
     around = parse_box([*corners.min(axis=0), *corners.max(axis=0)], photo.frame)
-    width, height = (
-        int(np.clip(round(np.hypot(*(corners[end] - corners[0]))), 1, sum(photo.frame))) for end in (1, 3)
-    )
+    width, height = (int(np.clip(round(np.hypot(*(corners[end] - corners[0]))), 1, sum(photo.frame))) for end in (1, 3))
     box = Box(0, 0, width, height).moved(*(1 + round(ROTATED_MARGIN * size) for size in (width, height)))
     upright = np.array([box[:2], (box.x1, box.y0), (box.x0, box.y1)], np.float32)
-    matrix, size = (
-        cv2.getAffineTransform(upright - 0.5, corners[[0, 1, 3]] - 0.5),
-        (box.x1 + box.x0, box.y1 + box.y0),
-    )
+    matrix, size = (cv2.getAffineTransform(upright - 0.5, corners[[0, 1, 3]] - 0.5), (box.x1 + box.x0, box.y1 + box.y0))
     turned = cv2.warpAffine(
         photo.rgb, matrix, size, None, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
     )
@@ -81,15 +76,15 @@ def unlabelled(head: Head, item: Item, notes: Counter[str]) -> list[Outcome]:
     if item.size:
         try:
             images.check_size(*item.size)
-            return Placement(
-                (1, 1) if item.relative else (item.size[0], item.size[1]), Box(0, 0, *item.size)
-            ).outcomes(head, item)
+            return Placement((1, 1) if item.relative else (item.size[0], item.size[1]), Box(0, 0, *item.size)).outcomes(
+                head, item
+            )
         except InputError:
             pass
     kept = [Outcome(shape) for shape in item.shapes if not item.relative and shape.kind != MASK]
-    notes["annotations left out, because their photo failed and their pixels are unknown"] += len(
-        item.shapes
-    ) - len(kept)
+    notes["annotations left out, because their photo failed and their pixels are unknown"] += len(item.shapes) - len(
+        kept
+    )
     return kept
 
 

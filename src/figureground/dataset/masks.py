@@ -79,9 +79,7 @@ def _corners(ring: Array) -> Array:
     """The ring without repeated points and points in the middle of straight stretches; at least three."""
     moves = (ring != np.roll(ring, 1, axis=0)).any(axis=1)
     ring = ring[moves] if moves.any() else ring[:1]
-    ring = ring[
-        (2 * ring != np.roll(ring, 1, axis=0) + np.roll(ring, -1, axis=0)).any(axis=1) | (len(ring) < 3)
-    ]
+    ring = ring[(2 * ring != np.roll(ring, 1, axis=0) + np.roll(ring, -1, axis=0)).any(axis=1) | (len(ring) < 3)]
     return np.resize(ring, (max(len(ring), 3), 2))
 
 
@@ -96,14 +94,10 @@ def outlines(region: Region, *, through_centres: bool, single: bool = False) -> 
     mask = region.mask if through_centres else region.mask.repeat(2, axis=0).repeat(2, axis=1)
     contours, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     parts: dict[int, list[Array]] = {}
-    for index in sorted(
-        range(len(contours)), key=lambda index: (tree[0, index, 3] >= 0, -len(contours[index]))
-    ):
+    for index in sorted(range(len(contours)), key=lambda index: (tree[0, index, 3] >= 0, -len(contours[index]))):
         ring = contours[index][:, 0].astype(np.int64)
         parent = tree[0, index, 3]
-        parts.setdefault(index if parent < 0 else parent, []).append(
-            ring if through_centres else (ring + 1) // 2
-        )
+        parts.setdefault(index if parent < 0 else parent, []).append(ring if through_centres else (ring + 1) // 2)
     rings = [joined(part) for part in parts.values()]
     return [_corners(ring) + region.box[:2] for ring in ([joined(rings)] if single else rings)]
 
@@ -112,9 +106,7 @@ def filled(rings: list[list[float]], frame: Box, *, through_centres: bool) -> Re
     """The pixels inside any of the rings. See `outlines` for the two conventions."""
     polygons = [np.reshape(ring, (-1, 2)) for ring in rings if ring]
     points = np.vstack(polygons or [(0, 0)])
-    box = Box(
-        *np.floor(points.min(axis=0)).astype(int).tolist(), *(points.max(axis=0) + 2).astype(int).tolist()
-    )
+    box = Box(*np.floor(points.min(axis=0)).astype(int).tolist(), *(points.max(axis=0) + 2).astype(int).tolist())
     box = box.intersection(frame)
     zoom = 1 if through_centres or box.area > _OVERSAMPLE_UP_TO else _OVERSAMPLE
     canvas = np.zeros((box.height * zoom, box.width * zoom), np.uint8)

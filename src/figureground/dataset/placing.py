@@ -33,15 +33,11 @@ class Placement:
         if (width, height) == size or (item.relative and not item.size):
             return cls((1, 1) if item.relative else size, photo.frame)
         for orientation, turned in ((1, (width, height)), (photo.orientation, (height, width))):
-            if abs(
-                turned[0] * size[1] / (turned[1] * size[0]) - 1
-            ) < SAME_PROPORTIONS and orientation not in (2, 3, 4):
+            if abs(turned[0] * size[1] / (turned[1] * size[0]) - 1) < SAME_PROPORTIONS and orientation not in (2, 3, 4):
                 if orientation == 1 and turned != (width, height):
                     continue
                 notes[
-                    "photos labelled before EXIF rotation"
-                    if orientation > 1
-                    else "photos labelled at another scale"
+                    "photos labelled before EXIF rotation" if orientation > 1 else "photos labelled at another scale"
                 ] += 1
                 return cls((1, 1) if item.relative else (width, height), photo.frame, orientation)
         raise InputError(f"it is {size[0]} x {size[1]}, but its annotations were made on {width} x {height}")
@@ -53,17 +49,13 @@ class Placement:
     def points(self, flat: list[float]) -> list[float]:
         swap, down, across = TURNS.get(self.orientation, (0, 1, 1))
         shares = (np.reshape(flat, (-1, 2)) / self.source)[:, :: -1 if swap else 1]
-        return (
-            (np.where((across > 0, down > 0), shares, 1 - shares) * self.frame[2:]).round(3).ravel().tolist()
-        )
+        return (np.where((across > 0, down > 0), shares, 1 - shares) * self.frame[2:]).round(3).ravel().tolist()
 
     def shape(self, shape: Shape) -> Shape:
         if self.moves:
             fields = dict(shape.fields)
             if isinstance(triples := fields.get("keypoints"), list) and len(triples) % 3 == 0:
-                moved = (
-                    [*self.points(p[:2]), p[2]] if p[2] else p for p in np.reshape(triples, (-1, 3)).tolist()
-                )
+                moved = ([*self.points(p[:2]), p[2]] if p[2] else p for p in np.reshape(triples, (-1, 3)).tolist())
                 fields["keypoints"] = [value for point in moved for value in point]
             rings = shape.rings and [self.points(ring) for ring in shape.rings]
             shape = replace(shape, points=self.points(shape.points), rings=rings, fields=fields)
@@ -82,13 +74,9 @@ class Placement:
             check_size(box.width, box.height)
             mask = masks.from_runs(shape.runs or [], box.shape)
         if not self.moves:
-            return Region.trimmed(
-                reframe(mask, box, box.intersection(self.frame)), box.intersection(self.frame)
-            )
+            return Region.trimmed(reframe(mask, box, box.intersection(self.frame)), box.intersection(self.frame))
         turned = upright(reframe(mask, box, source), self.orientation).astype(np.uint8)
-        return Region.trimmed(
-            cv2.resize(turned, self.frame[2:], interpolation=cv2.INTER_NEAREST_EXACT) > 0, self.frame
-        )
+        return Region.trimmed(cv2.resize(turned, self.frame[2:], interpolation=cv2.INTER_NEAREST_EXACT) > 0, self.frame)
 
     def outcomes(self, head: Head, item: Item) -> list[Outcome]:
         """The item's shapes in place, with the masks that they already have."""
@@ -98,7 +86,5 @@ class Placement:
                 outcome.region = self.region(shape, item.size)
             elif shape.kind == POLYGON or shape.rings:
                 rings = outcome.shape.rings or []
-                outcome.region = masks.filled(
-                    rings, self.frame, through_centres=head.format in THROUGH_CENTRES
-                )
+                outcome.region = masks.filled(rings, self.frame, through_centres=head.format in THROUGH_CENTRES)
         return results

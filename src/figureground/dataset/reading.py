@@ -140,11 +140,7 @@ def read_dataset(where: str) -> Dataset:
     shapes = [shape for item in dataset.items for shape in item.shapes]
     with blaming(where):
         _check_nesting(
-            [
-                dataset.head.fields,
-                dataset.head.categories,
-                *([item.id, item.fields] for item in dataset.items),
-            ]
+            [dataset.head.fields, dataset.head.categories, *([item.id, item.fields] for item in dataset.items)]
         )
         _check_nesting([shape.id, shape.fields, shape.attributes] for shape in shapes)
         json.dumps(dataset.head.fields)

@@ -65,8 +65,7 @@ class Entry:
         item = Item.from_json(self.record["item"])
         try:
             return parse_box(
-                extent(Outcome(Placement.of(item, photo, Counter()).shape(item.shapes[self.number]))),
-                photo.frame,
+                extent(Outcome(Placement.of(item, photo, Counter()).shape(item.shapes[self.number]))), photo.frame
             )
         except InputError:
             return photo.frame
@@ -75,12 +74,7 @@ class Entry:
 def entries_of(job: Job, part: int) -> Iterator[Entry]:
     for record in job.part(part):
         for number in map(int, record["masks"]):
-            yield Entry(
-                part,
-                record,
-                number,
-                job.head.categories[record["item"]["shapes"][number]["category"]]["name"],
-            )
+            yield Entry(part, record, number, job.head.categories[record["item"]["shapes"][number]["category"]]["name"])
 
 
 def entries(job: Job) -> Iterator[Entry]:
@@ -109,15 +103,15 @@ def _card(entry: Entry, photo: Photo) -> str:
     view = box.grown(margin, margin).intersection(photo.frame)
     shape = fitted(view.shape, THUMBNAIL)
     picture = highlighted(
-        resize(photo.rgb[view.slices], shape),
-        resize(unpack(entry.packed).on(view) * np.uint8(255), shape) > 127,
+        resize(photo.rgb[view.slices], shape), resize(unpack(entry.packed).on(view) * np.uint8(255), shape) > 127
     )
     drawn = box.within(view).scaled(shape[1] / view.width, shape[0] / view.height)
     cv2.rectangle(picture, drawn[:2], (drawn.x1 - 1, drawn.y1 - 1), (255, 255, 255))
     data = base64.b64encode(
         cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
     ).decode()
-    caption = f"<b>{entry.packed['confidence']:.2f}</b> {escape(entry.label)}<br><small>{escape(entry.record['item']['name'])}</small>"
+    caption = f"<b>{entry.packed['confidence']:.2f}</b> {escape(entry.label)}<br>"
+    caption += f"<small>{escape(entry.record['item']['name'])}</small>"
     return f'<figure><img alt="" src="data:image/jpeg;base64,{data}"><figcaption>{caption}</figcaption></figure>\n'
 
 
@@ -144,8 +138,5 @@ def report(job: Job, summary: Summary) -> Iterator[str]:
         yield "</ul></details>\n"
     yield f"<h2>The least sure masks</h2><p>Up to {REPORTED}, each with its expected IoU; review.csv lists all. "
     yield "To correct them, run <code>figureground serve</code> on this folder.</p><main>\n"
-    yield from (
-        card
-        for _, card in sorted(card for cards in side_by_side(_cards, by_photo.values()) for card in cards)
-    )
+    yield from (card for _, card in sorted(card for cards in side_by_side(_cards, by_photo.values()) for card in cards))
     yield "</main></html>\n"

@@ -10,9 +10,7 @@ from figureground.dataset.worker import run_part
 from figureground.errors import InputError, needs_extra
 from figureground.threads import available_cores
 
-PART_BOXES = (
-    32  # About a second and a half of one core: what a kill can lose, and the grain of parallel work.
-)
+PART_BOXES = 32  # About a second and a half of one core: what a kill can lose, and the grain of parallel work.
 SMALL_JOB_PARTS = 16  # A small job is still divided this often, to use all cores.
 QUEUED_ON_CLUSTER = 4096
 CONNECT_SECONDS = 15
@@ -55,9 +53,7 @@ def run_parts(
     with _executor(scheduler, workers) as (executor, queued):
         try:
             for number, part in enumerate(parts, 1):
-                pending.add(
-                    executor.submit(run_part, job, number - 1, part.start, items[part.start : part.stop])
-                )
+                pending.add(executor.submit(run_part, job, number - 1, part.start, items[part.start : part.stop]))
                 while len(pending) >= queued or (pending and number == len(parts)):
                     done, pending = wait(pending, return_when=FIRST_COMPLETED)
                     yield from (future.result() for future in done)

@@ -32,10 +32,7 @@ def pack(region: Region, confidence: float) -> Json:
 
 
 def unpack(record: Json) -> Region:
-    box, bits = (
-        Box(*record["box"]),
-        np.frombuffer(zlib.decompress(base64.b64decode(record["bits"])), np.uint8),
-    )
+    box, bits = (Box(*record["box"]), np.frombuffer(zlib.decompress(base64.b64decode(record["bits"])), np.uint8))
     return Region(box, np.unpackbits(bits, count=box.area).reshape(box.shape).view(bool))
 
 
@@ -80,20 +77,13 @@ class Job:
                 ("annotations", before.fingerprint != self.fingerprint),
             ):
                 if changed:
-                    raise InputError(
-                        f"{self.out} holds a job with other {what}; choose another output folder"
-                    )
+                    raise InputError(f"{self.out} holds a job with other {what}; choose another output folder")
         elif taken := [name for name in owned if storage.exists(storage.join(self.out, name))]:
             raise InputError(
                 f"{storage.join(self.out, taken[0])} exists and is not from this job; choose another output folder"
             )
         head = {"format": self.head.format, "categories": self.head.categories, "fields": self.head.fields}
-        saved = {
-            "images": self.images,
-            "options": asdict(self.options),
-            "head": head,
-            "fingerprint": self.fingerprint,
-        }
+        saved = {"images": self.images, "options": asdict(self.options), "head": head, "fingerprint": self.fingerprint}
         self.put("job.json", {"version": VERSION, "parts": self.parts} | saved)
 
     def tidy(self) -> None:

@@ -51,9 +51,7 @@ def signature(where: str) -> list[Any] | None:
     try:
         if remote := _remote(where):
             info = remote.info(where)
-            return (
-                [info["size"], str(info.get("ETag") or info.get("mtime"))] if info["type"] == "file" else None
-            )
+            return [info["size"], str(info.get("ETag") or info.get("mtime"))] if info["type"] == "file" else None
         status = Path(where).stat()
         return [status.st_size, status.st_mtime_ns] if Path(where).is_file() else None
     except (OSError, ValueError):
@@ -66,9 +64,7 @@ def files_under(folder: str) -> list[str]:
         names = [posixpath.relpath(path, remote._strip_protocol(folder)) for path in remote.find(folder)]
     else:
         walked = os.walk(folder, followlinks=True)
-        names = [
-            Path(root, name).relative_to(folder).as_posix() for root, _, files in walked for name in files
-        ]
+        names = [Path(root, name).relative_to(folder).as_posix() for root, _, files in walked for name in files]
     return [join(folder, name) for name in sorted(names) if "/." not in f"/{name}" and "__MACOSX" not in name]
 
 
@@ -83,7 +79,7 @@ def read_annotations(where: str) -> bytes:
 
 
 def write(where: str, pieces: Iterable[bytes], scratch: str) -> None:
-    """Write whole or not at all. A local file is built in the folder `scratch`, so a killed run leaves none beside it."""
+    """Write whole or not at all. A local file is built in `scratch`, so a killed run leaves no litter."""
     if remote := _remote(where):
         with tempfile.TemporaryDirectory() as folder:
             remote.put_file(str(write_atomically(Path(folder, "upload"), pieces)), where)

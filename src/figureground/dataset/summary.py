@@ -26,11 +26,9 @@ class Summary:
     dropped: Counter[str] = field(default_factory=Counter)
 
     def lines(self) -> list[str]:
+        done = self.photos - len(self.failures)
         return [
-            f"Cut {self.masks:,} boxes on {self.photos - len(self.failures):,} of {self.photos:,} photos, read as {self.format}.",
+            f"Cut {self.masks:,} boxes on {done:,} of {self.photos:,} photos, read as {self.format}.",
             *(f"{what}: {count:,}" for what, count in sorted((+self.notes).items())),
-            *(
-                f"no place in the output for {what}: {count:,}"
-                for what, count in sorted((+self.dropped).items())
-            ),
+            *(f"no place in the output for {what}: {count:,}" for what, count in sorted((+self.dropped).items())),
         ]

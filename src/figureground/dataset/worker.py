@@ -41,16 +41,10 @@ def finished(job: Job, index: int, item: Item, before: Json | None) -> Json:
     where, signature = photos.locate(item, job.images) or (None, None)
     corrections = job.corrections(index)
     same_photo = before is not None and not before["error"] and before["signature"] == signature
-    if before and same_photo and (before["corrections"], before["photo"]) == (corrections, where):
-        if all(storage.exists(storage.join(job.out, name)) for name in before["files"]):
-            return before
-    record = {
-        "index": index,
-        "item": asdict(item),
-        "photo": where,
-        "signature": signature,
-        "corrections": corrections,
-    }
+    unchanged = before and same_photo and (before["corrections"], before["photo"]) == (corrections, where)
+    if before and unchanged and all(storage.exists(storage.join(job.out, name)) for name in before["files"]):
+        return before
+    record = {"index": index, "item": asdict(item), "photo": where, "signature": signature, "corrections": corrections}
     record |= {"masks": before["masks"] if before and same_photo else {}, "error": None}
     notes: Counter[str] = Counter()
     try:

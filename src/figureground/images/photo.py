@@ -93,9 +93,7 @@ def _as_integers(array: Array) -> Array:
         raise InputError(f"an image array must hold numbers, not {array.dtype}")
     low, high = float(array.min()), float(array.max())
     if not np.isfinite(high - low):
-        raise InputError(
-            "the image holds NaN or infinite values; replace them first, as with numpy.nan_to_num"
-        )
+        raise InputError("the image holds NaN or infinite values; replace them first, as with numpy.nan_to_num")
     if array.dtype.kind != "f" and low >= 0 and high <= 65535:
         return array.astype(np.uint8 if high <= 255 and array.itemsize != 2 else np.uint16)
     for white in (1, 255):

@@ -21,33 +21,12 @@ from figureground.images.photo import Photo, from_array
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
-PHOTO_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".jfif",
-)
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif", ".avif", ".jfif")
 FileLike = str | os.PathLike[str] | bytes | bytearray | IO[bytes]
 ImageLike = FileLike | Image.Image | Array | Photo
 
 # How each EXIF orientation turns stored samples: swap the axes, then step along rows and columns.
-TURNS = {
-    2: (0, 1, -1),
-    3: (0, -1, -1),
-    4: (0, -1, 1),
-    5: (1, 1, 1),
-    6: (1, 1, -1),
-    7: (1, -1, -1),
-    8: (1, -1, 1),
-}
+TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
 _pillow_limit = threading.RLock()
 
 
@@ -70,9 +49,7 @@ def open(image: ImageLike, *, max_pixels: int = MAX_PIXELS) -> Photo:
         check_size(*image.shape[:2])
         photo = from_array(image)
         # Cuts compute alpha later, by when the caller may have reused the array.
-        return (
-            replace(photo, pixels=photo.pixels.copy()) if np.may_share_memory(photo.pixels, image) else photo
-        )
+        return replace(photo, pixels=photo.pixels.copy()) if np.may_share_memory(photo.pixels, image) else photo
     if isinstance(image, Image.Image):
         with _decoding("the image"):
             check_size(*image.size)
@@ -194,19 +171,19 @@ def _deep_colour(picture: Image.Image, data: bytes) -> Array | None:
     if picture.format == "PNG":
         deep = data[24] == 16  # The bit depth in the IHDR chunk.
     else:
-        deep = (
-            picture.format == "TIFF" and np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
-        )
+        deep = picture.format == "TIFF" and np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
     if not deep or picture.mode not in ("RGB", "RGBA"):
         return None
     orientation = _orientation(picture)
+    if picture.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:  # OpenCV scrambles separate planes.
+        import tifffile
+
+        return upright(np.moveaxis(tifffile.imread(io.BytesIO(data), key=0), 0, 2)[..., :4], orientation)
     picture.load()  # Pillow names what is wrong with a damaged file; OpenCV does not.
     stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     assert stored is not None, "unsupported 16-bit layout"
     samples = stored[..., [2, 1, 0, 3][: stored.shape[2]]]
-    return (
-        samples if picture.format == "TIFF" else upright(samples, orientation)
-    )  # OpenCV turns TIFFs itself.
+    return samples if picture.format == "TIFF" else upright(samples, orientation)  # OpenCV turns TIFFs itself.
 
 
 def _orientation(picture: Image.Image) -> int:
@@ -236,15 +213,14 @@ def _from_pillow(picture: Image.Image, samples: Array | None = None) -> Photo:
         samples = np.asarray(picture)
         if picture.mode.startswith("I") and "transparency" in picture.info:
             samples = np.dstack([samples, (samples != picture.info["transparency"]) * np.uint16(65535)])
-    return replace(
-        from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation
-    )
+    return replace(from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation)
 
 
 def _to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
     from PIL import ImageCms
 
     source = io.BytesIO(profile) if profile else ImageCms.createProfile("LAB")
-    converted = ImageCms.profileToProfile(picture, source, ImageCms.createProfile("sRGB"), outputMode="RGB")
-    assert converted is not None
-    return converted
+    try:
+        return ImageCms.profileToProfile(picture, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or picture
+    except ImageCms.PyCMSError:  # Viewers ignore a profile that cannot be used.
+        return picture

@@ -26,9 +26,7 @@ def sample_at(image: Array, x: Array, y: Array, interpolation: int = cv2.INTER_L
         groups = np.split(image, range(_REMAP_CHANNELS, image.shape[2], _REMAP_CHANNELS), axis=2)
         return np.dstack([sample_at(np.ascontiguousarray(group), x, y, interpolation) for group in groups])
     parts = [
-        cv2.remap(
-            image, x[at : at + _REMAP_ROWS], y[at : at + _REMAP_ROWS], interpolation, None, cv2.BORDER_REFLECT
-        )
+        cv2.remap(image, x[at : at + _REMAP_ROWS], y[at : at + _REMAP_ROWS], interpolation, None, cv2.BORDER_REFLECT)
         for at in range(0, len(x), _REMAP_ROWS)
     ]
     return np.concatenate(parts) if parts else np.empty(x.shape + image.shape[2:], image.dtype)

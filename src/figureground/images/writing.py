@@ -28,9 +28,7 @@ def format_of(path: PathLike) -> str:
     """The format that a file name asks for."""
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
-        raise InputError(
-            f"cannot write {Path(path).name or path}: the name must end in {', '.join(SUFFIXES)}"
-        )
+        raise InputError(f"cannot write {Path(path).name or path}: the name must end in {', '.join(SUFFIXES)}")
     return SUFFIXES[suffix]
 
 

@@ -19,22 +19,14 @@ def interact(request: dict[str, Any]) -> dict[str, Any]:
     """
     try:
         image = base64.b64decode(request["image"])
-        box = [
-            value
-            for corner in request.get("obj_bbox") or []
-            for value in parse_numbers(corner, "X,Y", "a corner")
-        ]
+        box = [value for corner in request.get("obj_bbox") or [] for value in parse_numbers(corner, "X,Y", "a corner")]
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the request is not a CVAT interactor's: {error}") from error
     result = cut(image, box or None, keep=request.get("pos_points"), drop=request.get("neg_points"))
     tight = result.bounds or Box(0, 0, 1, 1)
     mask, bounds = result.region.on(tight), [tight.x0, tight.y0, tight.x1 - 1, tight.y1 - 1]
     shape = {"type": "mask", "points": runs_of(mask) + bounds, "attributes": []}
-    return {
-        "shapes": [shape] if result.area else [],
-        "mask": mask.astype(np.uint8).tolist(),
-        "bounds": bounds,
-    }
+    return {"shapes": [shape] if result.area else [], "mask": mask.astype(np.uint8).tolist(), "bounds": bounds}
 
 
 def handler(context: Any, event: Any) -> Any:
@@ -42,6 +34,4 @@ def handler(context: Any, event: Any) -> Any:
         status, body = 200, interact(event.body)
     except InputError as error:
         status, body = 400, {"error": str(error)}
-    return context.Response(
-        body=json.dumps(body), headers={}, content_type="application/json", status_code=status
-    )
+    return context.Response(body=json.dumps(body), headers={}, content_type="application/json", status_code=status)

@@ -59,15 +59,9 @@ class Studio:
 
     def fetch(self, photo: str) -> bytes:
         """The file at a task's address, which must be on this Label Studio."""
-        url = (
-            self.address.rstrip("/") + photo
-            if photo.startswith("/") and not photo.startswith("//")
-            else photo
-        )
+        url = self.address.rstrip("/") + photo if photo.startswith("/") and not photo.startswith("//") else photo
         if urlsplit(url)[:2] != urlsplit(self.address)[:2]:
-            raise InputError(
-                f"the photo is not on {self.address}, the only address that this service fetches from"
-            )
+            raise InputError(f"the photo is not on {self.address}, the only address that this service fetches from")
         return self._request(url, self._authorisation())
 
 
@@ -80,16 +74,11 @@ def predict(task: Json, config: str, prompts: list[Json], photo_at: Callable[[st
         if (brush := root.find(".//BrushLabels")) is None:
             raise InputError("the labelling configuration needs a <BrushLabels> tag")
         image = next(
-            tag
-            for tag in [*root.iter("Image"), None]
-            if tag is None or tag.get("name") == brush.get("toName")
+            tag for tag in [*root.iter("Image"), None] if tag is None or tag.get("name") == brush.get("toName")
         )
         address = str(task["data"][(image if image is not None else brush).attrib["value"].removeprefix("$")])
         shapes = [shape_of(head, prompt) for prompt in prompts]
-        photo, names = (
-            photo_at(address),
-            {"from_name": brush.attrib["name"], "to_name": brush.attrib["toName"]},
-        )
+        photo, names = (photo_at(address), {"from_name": brush.attrib["name"], "to_name": brush.attrib["toName"]})
     box, clicks = None, {True: [], False: []}  # type: tuple[Any, dict[bool, list]]
     for shape in shapes:
         points = np.reshape(shape.points, (-1, 2)) * photo.frame[2:]
@@ -107,10 +96,5 @@ def predict(task: Json, config: str, prompts: list[Json], photo_at: Callable[[st
         "value": value,
         "score": result.confidence,
     }
-    region |= {
-        "original_width": photo.width,
-        "original_height": photo.height,
-        "image_rotation": 0,
-        "readonly": False,
-    }
+    region |= {"original_width": photo.width, "original_height": photo.height, "image_rotation": 0, "readonly": False}
     return {"result": [region], "score": result.confidence, "model_version": MODEL_VERSION}

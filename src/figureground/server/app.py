@@ -62,12 +62,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 def create_app(settings: Settings) -> FastAPI:
     app = FastAPI(
-        title="figureground",
-        version=__version__,
-        docs_url=None,
-        redoc_url=None,
-        lifespan=_lifespan,
-        responses=PROBLEMS,
+        title="figureground", version=__version__, docs_url=None, redoc_url=None, lifespan=_lifespan, responses=PROBLEMS
     )
     app.add_middleware(Guard, settings=settings)
     for kind in (InputError, OSError, RequestValidationError):

@@ -46,9 +46,7 @@ def _region_on(result: Cut, frame: Box) -> Region:
 def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
     router, kitchen = APIRouter(prefix="/api"), Kitchen(folder.base)
 
-    def stacked(
-        upload: Upload, recipes: list[schemas.Recipe]
-    ) -> tuple[images.Photo, list[Region], list[int]]:
+    def stacked(upload: Upload, recipes: list[schemas.Recipe]) -> tuple[images.Photo, list[Region], list[int]]:
         level = upload.level_for(upload.photo.frame, STACKING_SIDE)
         regions = [_region_on(kitchen.preview(upload, recipe), level.frame) for recipe in recipes]
         return level, regions, stack_order(level, regions)
@@ -80,10 +78,7 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
         picture.save(buffer := io.BytesIO(), "PNG", transparency=bytes(range(256)), compress_level=1)
         box = np.multiply(result.box, scale_between(result.task.frame, upload.photo.frame) * 2).tolist()
         return schemas.MaskPreview(
-            box=box,
-            mask=_data_url(buffer.getvalue(), "png"),
-            empty=not result.area,
-            confidence=result.confidence,
+            box=box, mask=_data_url(buffer.getvalue(), "png"), empty=not result.area, confidence=result.confidence
         )
 
     @router.post("/photos/{id}/hypotheses")
@@ -114,9 +109,7 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
         """The objects at full resolution: a cut-out, a mask, layers, a label image or annotations."""
         upload, recipes = uploads[id], wanted.objects
         order = range(len(recipes)) if wanted.ordered else stacked(upload, recipes)[2]
-        scene = Scene(
-            upload.photo, [Layer(recipe.name, kitchen.in_full(upload, recipe)) for recipe in recipes], order
-        )
+        scene = Scene(upload.photo, [Layer(recipe.name, kitchen.in_full(upload, recipe)) for recipe in recipes], order)
         data, media_type = export(scene, wanted.format, wanted.photo_name)
         return Response(data, media_type=media_type)
 
@@ -136,8 +129,6 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
     @router.post("/folder/save", status_code=204, response_class=Response)
     def save_entry(correction: schemas.Correction) -> None:
         """Save a corrected mask into the dataset."""
-        folder.save(
-            correction.key, kitchen.in_full(uploads.add(folder.read(correction.key)), correction.object)
-        )
+        folder.save(correction.key, kitchen.in_full(uploads.add(folder.read(correction.key)), correction.object))
 
     return router

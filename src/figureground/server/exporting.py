@@ -29,9 +29,7 @@ def _united(scene: Scene) -> Cut:
         return cuts[0]
     box = reduce(Box.union, (cut.box for cut in cuts))
     task = Task.on(scene.photo, box, inside=False, method="network", select="all")
-    return adopt(
-        task, Region(box, scene.labels[box.slices] > 0), float(np.mean([cut.confidence for cut in cuts]))
-    )
+    return adopt(task, Region(box, scene.labels[box.slices] > 0), float(np.mean([cut.confidence for cut in cuts])))
 
 
 def _annotations(scene: Scene, format: str, name: str) -> bytes:

@@ -36,9 +36,7 @@ class Photos:
         source = self._source
         if source is None or not source.is_dir():
             return {one_line(source.name): source} if source else {}
-        inside = (
-            path for path in sorted(source.iterdir()) if images.is_photo_name(path.name) and path.is_file()
-        )
+        inside = (path for path in sorted(source.iterdir()) if images.is_photo_name(path.name) and path.is_file())
         return {one_line(path.name): path for path in inside if path.resolve().is_relative_to(source)}
 
     def listing(self) -> Folder:
@@ -66,9 +64,7 @@ class Review(Photos):
 
     def __init__(self, source: Path) -> None:
         self._job, self._saving = Job.load(storage.location(source)), threading.Lock()
-        self._entries = {
-            f"{e.record['index']}-{e.number}": e for e in review.least_sure(self._job, REVIEWED_AT_ONCE)
-        }
+        self._entries = {f"{e.record['index']}-{e.number}": e for e in review.least_sure(self._job, REVIEWED_AT_ONCE)}
         self._saved: set[str] = set()
 
     def _entry(self, key: str) -> review.Entry:
@@ -107,9 +103,7 @@ class Review(Photos):
 
     def save(self, key: str, result: Cut) -> None:
         with self._saving:
-            save_correction(
-                self._job, self._entry(key), pack(Region.trimmed(result.box_mask, result.box), 1.0)
-            )
+            save_correction(self._job, self._entry(key), pack(Region.trimmed(result.box_mask, result.box), 1.0))
             self._saved.add(key)
 
 

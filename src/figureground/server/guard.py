@@ -16,7 +16,7 @@ from figureground.server.settings import MAX_JSON_BYTES, MAX_UPLOAD_BYTES, MAX_W
 
 COOKIE = "figureground-token"
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'; base-uri 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -64,17 +64,13 @@ class Guard:
             return response
         if self.settings.token and path != "/health" and not self._is_token(_offered_token(request)):
             raise HTTPException(
-                401,
-                "a token is needed: open the address that the command printed",
-                {"WWW-Authenticate": "Bearer"},
+                401, "a token is needed: open the address that the command printed", {"WWW-Authenticate": "Bearer"}
             )
         if (length := request.headers.get("content-length", "")).isdecimal() and int(length) > limit:
             raise _too_large(limit)
         if works and self.waiting >= MAX_WAITING:
             raise HTTPException(
-                429,
-                f"{MAX_WAITING} requests are already waiting; try again in a moment",
-                {"Retry-After": "1"},
+                429, f"{MAX_WAITING} requests are already waiting; try again in a moment", {"Retry-After": "1"}
             )
         return None
 
@@ -82,11 +78,7 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         request, received = Request(scope), 0
-        limit = (
-            MAX_UPLOAD_BYTES
-            if request.headers.get("content-type", "").startswith("multipart/")
-            else MAX_JSON_BYTES
-        )
+        limit = MAX_UPLOAD_BYTES if request.headers.get("content-type", "").startswith("multipart/") else MAX_JSON_BYTES
         works = request.method == "POST" or scope["path"].startswith("/api/")
 
         async def counting() -> Message:

@@ -36,9 +36,9 @@ class Listener:
         if browser:
             threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
         # No access log: the first address of the page holds the token.
-        uvicorn.Server(
-            uvicorn.Config(self.app, log_level="warning", access_log=False, proxy_headers=False)
-        ).run([self.port])
+        uvicorn.Server(uvicorn.Config(self.app, log_level="warning", access_log=False, proxy_headers=False)).run(
+            [self.port]
+        )
 
 
 def listen(settings: Settings, host: str, port: int) -> Listener:

@@ -30,16 +30,11 @@ def _stroke(hint: Hint, whole: Box, frame: Box) -> Hints:
     scale = scale_between(whole, frame)
     points, radius = np.floor(np.multiply(hint.points, scale)).astype(np.int32), int(hint.radius * scale[0])
     extent = (
-        Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
-        .grown(radius, radius)
-        .intersection(frame)
+        Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist()).grown(radius, radius).intersection(frame)
     )
     if not extent.area:
         raise InputError(f"a {hint.kind} hint lies outside the {whole.width} x {whole.height} photo")
-    marks, line = (
-        np.zeros(extent.shape, np.uint8),
-        (np.vstack([points[:1], points]) - extent[:2]).astype(np.int32),
-    )
+    marks, line = (np.zeros(extent.shape, np.uint8), (np.vstack([points[:1], points]) - extent[:2]).astype(np.int32))
     cv2.polylines(marks, [line], False, (1,), max(1, 2 * radius))
     return Hints(extent, marks.view(np.int8) * np.int8(KEEP if hint.kind == "keep" else DROP))
 

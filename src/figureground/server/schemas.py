@@ -35,9 +35,7 @@ class Recipe(Strict):
     select: Select = "auto"
     pick: int = Field(1, ge=1, le=12, description="The hypothesis to take, from 1.")
     hints: list[Hint] = Field([], max_length=MAX_HINTS)
-    base: str | None = Field(
-        None, max_length=40, description="Start from this entry of the dataset under review."
-    )
+    base: str | None = Field(None, max_length=40, description="Start from this entry of the dataset under review.")
 
 
 class Stack(Strict):
@@ -46,9 +44,7 @@ class Stack(Strict):
 
 class Export(Stack):
     format: Literal["png", "mask", "ora", "psd", "labels", "coco", "labelme"] = "png"
-    ordered: bool = Field(
-        False, description="The objects are listed back to front; otherwise ownership stacks them."
-    )
+    ordered: bool = Field(False, description="The objects are listed back to front; otherwise ownership stacks them.")
     photo_name: str = Field("photo.jpg", max_length=1000, description="For COCO and labelme.")
 
 
@@ -60,9 +56,7 @@ class PhotoInfo(BaseModel):
 
 class MaskPreview(BaseModel):
     box: list[float] = Field(description="The part of the photo that `mask` covers.")
-    mask: str = Field(
-        description="A PNG data URL whose alpha is the mask, at a reduced size for a large box."
-    )
+    mask: str = Field(description="A PNG data URL whose alpha is the mask, at a reduced size for a large box.")
     empty: bool
     confidence: float
 
@@ -98,9 +92,7 @@ class Entry(BaseModel):
 
 
 class Folder(BaseModel):
-    review: bool = Field(
-        description="The entries are the masks of a dataset, least sure first, and not photos."
-    )
+    review: bool = Field(description="The entries are the masks of a dataset, least sure first, and not photos.")
     entries: list[Entry]
 
 

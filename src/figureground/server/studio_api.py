@@ -21,9 +21,7 @@ def studio_router(uploads: Uploads, settings: Settings) -> APIRouter:
 
     def photo_at(address: str) -> Photo:
         if not settings.label_studio:
-            raise InputError(
-                "start the service with --label-studio URL, so that it may fetch photos from there"
-            )
+            raise InputError("start the service with --label-studio URL, so that it may fetch photos from there")
         if (upload := uploads.find(ids.find(address))) is None:
             upload = uploads.add(
                 Studio(settings.label_studio, settings.label_studio_token, MAX_UPLOAD_BYTES).fetch(address)

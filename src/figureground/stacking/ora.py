@@ -28,9 +28,7 @@ def write_ora(sheets: list[Sheet], profile: bytes | None) -> bytes:
         files[source] = images.encode(sheet.rgba, profile=profile)
     files["stack.xml"] = ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True)
     files["mergedimage.png"] = (
-        files["data/0.png"]
-        if ground.flattened is ground.rgba
-        else images.encode(ground.flattened, profile=profile)
+        files["data/0.png"] if ground.flattened is ground.rgba else images.encode(ground.flattened, profile=profile)
     )
     shape = ground.box.shape
     files["Thumbnails/thumbnail.png"] = images.encode(

@@ -24,18 +24,11 @@ def _record(sheet: Sheet) -> bytes:
     channels = b"".join(pack(">hI", channel, len(_RAW) + box.area) for channel in _CHANNEL_IDS)
     plain, wide = sheet.name.encode("mac_roman", "replace")[:255], sheet.name.encode("utf-16-be", "replace")
     names = (
-        _padded(bytes([len(plain)]) + plain, 4)
-        + b"8BIMluni"
-        + _sized(_padded(pack(">I", len(wide) // 2) + wide, 4))
+        _padded(bytes([len(plain)]) + plain, 4) + b"8BIMluni" + _sized(_padded(pack(">I", len(wide) // 2) + wide, 4))
     )
     blending = b"8BIMnorm" + bytes([255, 0, 0, 0])  # Opaque, unclipped, visible.
     no_mask_or_ranges = _sized(b"") * 2
-    return (
-        pack(">4iH", box.y0, box.x0, box.y1, box.x1, 4)
-        + channels
-        + blending
-        + _sized(no_mask_or_ranges + names)
-    )
+    return pack(">4iH", box.y0, box.x0, box.y1, box.x1, 4) + channels + blending + _sized(no_mask_or_ranges + names)
 
 
 def write_psd(sheets: list[Sheet], profile: bytes | None) -> bytes:
@@ -46,22 +39,13 @@ def write_psd(sheets: list[Sheet], profile: bytes | None) -> bytes:
         or len(sheets) > MAX_LAYERS
         or 4 * (frame.area + sum(s.box.area for s in sheets)) > MAX_BYTES
     ):
-        raise TooLargeError(
-            f"PSD holds {MAX_SIDE:,} pixels a side, {MAX_LAYERS:,} layers and 2 GB; save as .ora"
-        )
+        raise TooLargeError(f"PSD holds {MAX_SIDE:,} pixels a side, {MAX_LAYERS:,} layers and 2 GB; save as .ora")
     header = b"8BPS" + pack(">H6xHIIHH", 1, 4, frame.height, frame.width, 8, _RGB_MODE) + _sized(b"")
     resources = b"8BIM" + pack(">HH", _ICC_RESOURCE, 0) + _padded(_sized(profile), 2) if profile else b""
     # A negative count says that the flattened picture's fourth channel is its transparency.
     layers = [pack(">h", -len(sheets)), *map(_record, sheets)]
-    layers += [
-        part
-        for sheet in sheets
-        for channel in range(4)
-        for part in (_RAW, sheet.rgba[..., channel].tobytes())
-    ]
+    layers += [part for sheet in sheets for channel in range(4) for part in (_RAW, sheet.rgba[..., channel].tobytes())]
     layers.append(bytes(-sum(map(len, layers)) % 4))
     length = sum(map(len, layers))
     planes = [flattened[..., channel].tobytes() for channel in range(4)]
-    return b"".join(
-        [header, _sized(resources), pack(">II", length + 8, length), *layers, _sized(b""), _RAW, *planes]
-    )
+    return b"".join([header, _sized(resources), pack(">II", length + 8, length), *layers, _sized(b""), _RAW, *planes])

@@ -59,7 +59,7 @@ class Scene:
         return label_image([layer.cut.region for layer in self.layers], self.order, self.photo.frame)
 
     def sheets(self) -> list[Sheet]:
-        """The whole photo, then each object, as 8-bit RGBA in the photo's own colours. Flattened, they give the photo."""
+        """The whole photo, then each object, in the photo's own colours. Flattened, they give the photo."""
         photo = self.photo
         whole = cv2.cvtColor(to_bytes(photo.pixels, photo.white), cv2.COLOR_RGB2RGBA)
         if photo.opacity is not None:
@@ -95,9 +95,7 @@ class Scene:
         from figureground.cutting.pictures import thumbnail
         from figureground.images.drawing import contact_sheet
 
-        return contact_sheet(
-            [(self.layers[index].name, thumbnail(self.layers[index].cut)) for index in self.order]
-        )
+        return contact_sheet([(self.layers[index].name, thumbnail(self.layers[index].cut)) for index in self.order])
 
     def __repr__(self) -> str:
         return f"<Scene, back to front: {', '.join(self.layers[index].name for index in self.order)}>"
@@ -107,11 +105,7 @@ class Scene:
 
 
 def layers(
-    image: ImageLike,
-    boxes: Iterable[BoxLike],
-    *,
-    names: Sequence[str] | None = None,
-    method: str | None = None,
+    image: ImageLike, boxes: Iterable[BoxLike], *, names: Sequence[str] | None = None, method: str | None = None
 ) -> Scene:
     """Cut one object from each box, and stack them by which is in front.
 
@@ -127,6 +121,4 @@ def layers(
     names = names or [f"Object {number}" for number in range(1, len(cuts) + 1)]
     if isinstance(names, str) or len(names) != len(cuts):
         raise InputError(f"give one name for each of the {len(cuts)} boxes")
-    return Scene(
-        photo, list(map(Layer, map(str, names), cuts)), stack_order(photo, [cut.region for cut in cuts])
-    )
+    return Scene(photo, list(map(Layer, map(str, names), cuts)), stack_order(photo, [cut.region for cut in cuts]))

@@ -46,9 +46,7 @@ def stack_order(photo: Photo, regions: Sequence[Region]) -> list[int]:
         return by_size
     pairs = ownership(photo, _close_seams(label_image(regions, by_size, photo.frame), reach)).pairs
     pairs = pairs[(pairs.front > 0) & (pairs.back > 0)]
-    order = depth_order(
-        len(regions), pairs.front - 1, pairs.back - 1, pairs.length * (2 * pairs.confidence - 1)
-    )
+    order = depth_order(len(regions), pairs.front - 1, pairs.back - 1, pairs.length * (2 * pairs.confidence - 1))
     labels = label_image(regions, order, photo.frame)
     for index in by_size:
         region = regions[index]

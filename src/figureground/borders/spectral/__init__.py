@@ -1,1 +1,1 @@
-"""Ownership from spectral anisotropy (Ramenahalli, Mihalas and Niebur). `figureground.spectral` has the public names."""
+"""Ownership from spectral anisotropy (Ramenahalli, Mihalas and Niebur). The public names are in `spectral.py`."""

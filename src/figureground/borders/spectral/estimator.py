@@ -35,9 +35,7 @@ def grid_search(points: Array, labels: Array, seed: int) -> tuple[float, float, 
         right = np.zeros((len(log_cs), len(log_gammas)))
         for (column, log_gamma), (train, test) in product(enumerate(log_gammas), folds):
             # Each kernel matrix serves every C.
-            seen, unseen = (
-                np.exp((-(10**log_gamma) * gaps[np.ix_(rows, train)]).clip(-50)) for rows in (train, test)
-            )
+            seen, unseen = (np.exp((-(10**log_gamma) * gaps[np.ix_(rows, train)]).clip(-50)) for rows in (train, test))
             for row, log_c in enumerate(log_cs):
                 machine = SVC(C=10**log_c, kernel="precomputed", max_iter=STEPS_PER_SAMPLE * len(train))
                 right[row, column] += (machine.fit(seen, labels[train]).predict(unseen) == labels[test]).sum()
@@ -91,16 +89,12 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         features = self._features(X, variant)
         given = np.ones(len(features)) if y is None else np.asarray(y)
         if len(features) < 2 * FOLDS or given.shape != (len(features),) or not np.isin(given, (-1, 1)).all():
-            raise InputError(
-                f"training needs at least {2 * FOLDS} patches, and a label of +1 or -1 for each if any"
-            )
+            raise InputError(f"training needs at least {2 * FOLDS} patches, and a label of +1 or -1 for each if any")
         labels = np.random.default_rng(self.random_state).permutation(len(features)) % 2 * 2 - 1
         features = np.where((labels == given)[:, None], features, swapped(features))
         mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-9
         points = (features - mean) / deviation
-        searched = (
-            grid_search(points, labels, self.random_state) if self.C is None or self.gamma is None else None
-        )
+        searched = grid_search(points, labels, self.random_state) if self.C is None or self.gamma is None else None
         self.C_, self.gamma_, self.cv_score_ = searched or (self.C, self.gamma, None)
         machine = SVC(C=self.C_, gamma=self.gamma_).fit(points, labels)
         self.classes_ = machine.classes_
@@ -119,9 +113,7 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         """The margin of each patch. Except in the paper's variant, turning a patch over negates it."""
         check_is_fitted(self)
         features = self._features(X, self.model_.variant)
-        return (
-            self.model_.margin(features) if self.variant == "paper" else self.model_.balanced_margin(features)
-        )
+        return self.model_.margin(features) if self.variant == "paper" else self.model_.balanced_margin(features)
 
     def predict(self, X: Array) -> Array:
         return np.where(self.decision_function(X) > 0, 1, -1)

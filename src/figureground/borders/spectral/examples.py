@@ -57,9 +57,7 @@ def plot_spectra(patches: Array, variant: Variant = BEST) -> Any:
             return buffer.getvalue()
 
     figure = Shown(figsize=(9, 3.5), layout="constrained")
-    for column, (axes, name) in enumerate(
-        zip(figure.subplots(1, 2, sharey=True), ("across", "along"), strict=True)
-    ):
+    for column, (axes, name) in enumerate(zip(figure.subplots(1, 2, sharey=True), ("across", "along"), strict=True)):
         frequencies = np.arange(1, (HALF if column or variant.zero_pad else HALF // 2) + 1)
         spectra = np.exp(np.log1p(oriented_spectra(patches, frequencies, variant)).mean(axis=0))
         axes.semilogy(frequencies, spectra[column], label="figure")

@@ -1,6 +1,6 @@
 """Spectral anisotropy beside a border (Ramenahalli, Mihalas and Niebur, section II)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -33,7 +33,7 @@ class Variant:
 
 
 PAPER = Variant()
-BEST = replace(PAPER, log=True)
+BEST = Variant(hamming=False, log=True)  # By cross-validation on the training photos.
 VARIANTS = {"paper": PAPER, "best": BEST}
 
 
@@ -55,9 +55,7 @@ def cut_patches(
 def _transform(samples: int, length: int, frequencies: Array, variant: Variant) -> Array:
     """The windowed Fourier transform as a real matrix: samples x (cosine parts, sine parts)."""
     angles = 2 * np.pi * np.outer(np.arange(samples), frequencies) / length
-    matrix = np.hstack([np.cos(angles), np.sin(angles)]) * (
-        np.hamming(samples)[:, None] if variant.hamming else 1
-    )
+    matrix = np.hstack([np.cos(angles), np.sin(angles)]) * (np.hamming(samples)[:, None] if variant.hamming else 1)
     return (matrix - matrix.mean(axis=0) * variant.remove_mean).astype(np.float32)
 
 
@@ -72,10 +70,7 @@ def oriented_spectra(patches: Array, frequencies: Array, variant: Variant = PAPE
             across.T @ values,
             (values.reshape(-1, SIZE) @ along).reshape(len(values), HALF, along.shape[1]),
         )
-        spectra += [
-            np.einsum("nfx,nfx->nf", columns, columns) / SIZE,
-            np.einsum("nyf,nyf->nf", rows, rows) / HALF,
-        ]
+        spectra += [np.einsum("nfx,nfx->nf", columns, columns) / SIZE, np.einsum("nyf,nyf->nf", rows, rows) / HALF]
     return np.stack(spectra, axis=1).reshape(len(patches), 4, 2, len(frequencies)).sum(axis=2)
 
 

@@ -39,12 +39,8 @@ class SpectralModel:
         margins = np.empty(len(points))
         for at in range(0, len(points), _BLOCK):
             block = points[at : at + _BLOCK]
-            gaps = (
-                np.square(block).sum(axis=1)[:, None] - 2 * block @ support.T + np.square(support).sum(axis=1)
-            )
-            margins[at : at + _BLOCK] = np.exp(np.float32(-self.gamma) * gaps) @ self.coefficients.astype(
-                np.float32
-            )
+            gaps = np.square(block).sum(axis=1)[:, None] - 2 * block @ support.T + np.square(support).sum(axis=1)
+            margins[at : at + _BLOCK] = np.exp(np.float32(-self.gamma) * gaps) @ self.coefficients.astype(np.float32)
         return margins + self.intercept
 
     def balanced_margin(self, features: Array) -> Array:

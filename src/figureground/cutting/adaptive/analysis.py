@@ -37,9 +37,7 @@ class Analysis:
         return (np.mean(soft, axis=0) if soft else np.zeros(self.patches.count))[self.patches.labels]
 
 
-def analyse(
-    rgb: RGB, background: Mask, *, distances: Sequence[str] = tuple(DISTANCES), adapt: bool = True
-) -> Analysis:
+def analyse(rgb: RGB, background: Mask, *, distances: Sequence[str] = tuple(DISTANCES), adapt: bool = True) -> Analysis:
     """Label a picture's patches from a mask of known background (Chen, Cui and Chan, section 2).
 
     Parameters

@@ -88,6 +88,4 @@ def gather(analysis: Analysis) -> Evidence:
     cues = [patches.sums(analysis.figure_map(name)) / whole for name in ("D_K", "D_M")]
     cues += [barrier - np.average(barrier, weights=areas), colours.log_odds(~known), np.sqrt(depth)]
     costs = graph.lengths * graph.weakness * np.sqrt(areas.sum()) / 200
-    return Evidence(
-        graph, colours, areas, outside, depth, _gaps(patches, unknown), np.stack(cues, axis=1), costs
-    )
+    return Evidence(graph, colours, areas, outside, depth, _gaps(patches, unknown), np.stack(cues, axis=1), costs)

@@ -27,9 +27,7 @@ def explain(cut: Cut) -> RGB:
         shown = Patches(enlarged(patches.labels), patches.hs, patches.hr)
         colours = np.stack([shown.sums(rgb[..., c]) / shown.sums().clip(1) for c in range(3)], axis=1)
         picture = colours[shown.labels] * np.where(eroded(shown.labels), 1, 0.75)[..., None]
-        return f"{name}: hs {patches.hs:.1f}, hr {patches.hr:.1f}, {patches.count} patches", picture.astype(
-            np.uint8
-        )
+        return f"{name}: hs {patches.hs:.1f}, hr {patches.hr:.1f}, {patches.count} patches", picture.astype(np.uint8)
 
     panels = [("the photo and its background prior", highlighted(rgb, enlarged(analysis.background) == 0))]
     panels += [mosaic("initial", analysis.initial), mosaic("adaptive", analysis.patches)]

@@ -62,9 +62,7 @@ def patch_graph(lab: Floats, patches: Patches) -> PatchGraph:
         one, other = labels[y, x], labels[y + dy, x + dx]
         keys.append(np.minimum(one, other) * count + np.maximum(one, other))
         # From a pixel before to a pixel after the pair, since a real edge is a little blurred.
-        steps.append(
-            np.linalg.norm(padded[y + 1 - dy, x + 1 - dx] - padded[y + 1 + 2 * dy, x + 1 + 2 * dx], axis=1)
-        )
+        steps.append(np.linalg.norm(padded[y + 1 - dy, x + 1 - dx] - padded[y + 1 + 2 * dy, x + 1 + 2 * dx], axis=1))
     pairs, border, lengths = np.unique(np.concatenate(keys), return_inverse=True, return_counts=True)
     return PatchGraph(
         count, pairs // count, pairs % count, lengths, np.bincount(border, np.concatenate(steps)) / lengths

@@ -80,8 +80,5 @@ def label_gradually(name: str, distances: Array, prior: Mask, areas: Array) -> l
 
 def selected(candidates: list[Candidate]) -> list[Candidate]:
     """The paper's output: for each distance, the trials that maximise equation 6 and equation 5."""
-    groups = [
-        [c for c in candidates if c.distance == name]
-        for name in dict.fromkeys(c.distance for c in candidates)
-    ]
+    groups = [[c for c in candidates if c.distance == name] for name in dict.fromkeys(c.distance for c in candidates)]
     return [max(group, key=lambda c: getattr(c, score)) for score in ("margin", "score") for group in groups]

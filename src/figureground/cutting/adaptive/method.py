@@ -19,13 +19,17 @@ from figureground.images.resampling import resize
 
 WORKING_PIXELS = 50_000  # The window is shrunk to this; the paper's bandwidths suit it.
 MIN_PRIOR_SHARE = 0.02  # With less known background than this, a thin frame joins it.
+USUAL_RANGE, MAX_GAIN = 60, 4  # Of 8-bit values. More gain would make patches of noise.
 FINISH_RADIUS = 5  # Of the neighbourhood whose figure and ground colours decide a pixel on the edge.
 FAINT = 20.0  # The difference between those colours below which the patches' edge stands.
-HINT_PULL, INERTIA, HINT_SMOOTHNESS = (
-    4.0,
-    0.7,
-    4,
-)  # In log odds: at a hint, of the present mask, and along borders.
+HINT_PULL, INERTIA, HINT_SMOOTHNESS = (4.0, 0.7, 4)  # In log odds: at a hint, of the present mask, and along borders.
+
+
+def _stretched(rgb: RGB) -> RGB:
+    """A faint picture, such as white on white, with its contrast raised to suit the range bandwidth."""
+    low, high = np.percentile(rgb[::2, ::2], (0.1, 99.9), axis=(0, 1))
+    gain = min(MAX_GAIN, USUAL_RANGE / max((high - low).max(), 1))
+    return rgb if gain <= 1 else ((rgb - (low + high) / 2) * gain + 128).clip(0, 255).astype(np.uint8)
 
 
 def analysis_of(task: Task, *, distances: Sequence[str] = tuple(DISTANCES), adapt: bool = True) -> Analysis:
@@ -38,7 +42,7 @@ def analysis_of(task: Task, *, distances: Sequence[str] = tuple(DISTANCES), adap
         background[box.slices] = task.inside
     if background.mean() < MIN_PRIOR_SHARE and not task.inside:
         background[[0, -1]] = background[:, [0, -1]] = True
-    return analyse(resize(task.photo.rgb, (rows, columns)), background, distances=distances, adapt=adapt)
+    return analyse(_stretched(resize(task.photo.rgb, (rows, columns))), background, distances=distances, adapt=adapt)
 
 
 def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
@@ -53,9 +57,7 @@ def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
         for weight in [cv2.merge([np.square(np.square(side)) + np.float32(1e-6)] * 3)]
     )
     span, total = figure - ground, np.ones((1, 3), np.float32)
-    lean = cv2.transform((image - (figure + ground) / 2) * span, total) / (
-        cv2.transform(span * span, total) + FAINT**2
-    )
+    lean = cv2.transform((image - (figure + ground) / 2) * span, total) / (cv2.transform(span * span, total) + FAINT**2)
     vote = cv2.GaussianBlur(
         share + 1.6 * lean.clip(-0.5, 0.5) * (cv2.blur(share * (1 - share), (3, 3)) > 0.02), (3, 3), 0
     )
@@ -79,9 +81,7 @@ def answers(task: Task, analysis: Analysis | None = None) -> Iterator[Answer]:
     boxed = task.box is not None and not task.inside
     for labelling in rank(gather(analysis), np.array(papers, bool).reshape(-1, cells.count), boxed):
         yield Answer(
-            _finished(task, labelling.figure[cells.labels] & ~analysis.background),
-            labelling.agreement,
-            "adaptive",
+            _finished(task, labelling.figure[cells.labels] & ~analysis.background), labelling.agreement, "adaptive"
         )
 
 
@@ -97,9 +97,7 @@ def propose(task: Task, before: Answer) -> Answer:
     odds = INERTIA * (2 * cells.sums(resize(before.mask * np.uint8(255), marks.shape) > 127) / areas - 1)
     odds -= 2 * HINT_PULL * evidence.outside
     for mark in (KEEP, DROP):
-        odds += (
-            mark * HINT_PULL * np.exp(-graph.reach(cells.sums(marks == mark) > 0, -np.log(graph.weakness)))
-        )
+        odds += mark * HINT_PULL * np.exp(-graph.reach(cells.sums(marks == mark) > 0, -np.log(graph.weakness)))
     gains = odds * areas + np.sign(cells.sums(marks)) * 10 * areas.sum()
     figure = graph.best_labelling(gains, HINT_SMOOTHNESS * evidence.costs)[cells.labels]
     mask = sharpen(task.photo.rgb, figure * np.uint8(255), _by_local_colour)

@@ -16,9 +16,7 @@ LARGEST_BANDWIDTHS = 15.0, 10.8
 CLUTTERED_BANDWIDTHS = 14.0, 12.0
 FLAT_BANDWIDTHS = 5.0, 3.0
 CLUTTERED_COUNT = 300
-CLUTTERED_PATCH_SHARE = (
-    1 / 800
-)  # Only patches this large count towards clutter, as at the authors' coarser minimum.
+CLUTTERED_PATCH_SHARE = 1 / 800  # Only patches this large count towards clutter, as at the authors' coarser minimum.
 MIN_PATCH_PIXELS = 20
 
 
@@ -44,14 +42,10 @@ def to_lab(rgb: RGB) -> Floats:
     # OpenCV's own conversion spends 0.1 s on look-up tables the first time.
     srgb = np.arange(256, dtype=np.float32) / 255
     linear = cv2.LUT(rgb, np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92))
-    to_xyz = np.array(
-        [[0.412453, 0.35758, 0.180423], [0.212671, 0.71516, 0.072169], [0.019334, 0.119193, 0.950227]]
-    )
+    to_xyz = np.array([[0.412453, 0.35758, 0.180423], [0.212671, 0.71516, 0.072169], [0.019334, 0.119193, 0.950227]])
     xyz = cv2.transform(linear, to_xyz / to_xyz.sum(axis=1, keepdims=True))
     root = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
-    return np.asarray(
-        cv2.transform(root, np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0.0]]))
-    )
+    return np.asarray(cv2.transform(root, np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0.0]])))
 
 
 @kernel

@@ -17,15 +17,7 @@ SMOOTHNESS = 6, 28
 COLOUR_ROUNDS = 2
 USUAL_GAP = 0.08  # People leave up to about this share of a box free on each side.
 # Round weights for `merits`, chosen on training photos.
-MERIT_WEIGHTS = {
-    "slack": -12,
-    "touching": -6,
-    "weak edge": -3,
-    "ragged": -3.5,
-    "mixed": -9,
-    "consensus": 5,
-    "cues": 3,
-}
+MERIT_WEIGHTS = {"slack": -12, "touching": -6, "weak edge": -3, "ragged": -3.5, "mixed": -9, "consensus": 5, "cues": 3}
 ALTERNATIVE_DOUBT = 0.25  # Merits count this much when choosing alternatives, since the best may be wrong.
 MAX_ALTERNATIVES = 24
 
@@ -97,9 +89,7 @@ def _chances(scores: Array) -> Array:
 
 def rank(evidence: Evidence, extra: Mask, boxed: bool) -> list[Labelling]:
     """The winner of a vote, then the labellings most likely to be better if it is wrong. `extra` also stand."""
-    figures = np.concatenate([smooth_labellings(evidence, opinions(evidence), BIASES), extra]) & (
-        evidence.areas > 0
-    )
+    figures = np.concatenate([smooth_labellings(evidence, opinions(evidence), BIASES), extra]) & (evidence.areas > 0)
     figures = figures[figures.any(axis=1) & ~figures.all(axis=1)]
     if not len(figures):
         return []

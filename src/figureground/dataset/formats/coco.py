@@ -6,16 +6,7 @@ import re
 from collections.abc import Iterator
 
 from figureground.dataset import masks
-from figureground.dataset.formats.common import (
-    Entries,
-    Options,
-    Streams,
-    corners,
-    extent,
-    listed,
-    own_rings,
-    turned,
-)
+from figureground.dataset.formats.common import Entries, Options, Streams, corners, extent, listed, own_rings, turned
 from figureground.dataset.model import (
     BOX,
     MASK,
@@ -44,23 +35,14 @@ def _shape(record: Json, category: int) -> Shape:
     attributes = record.get("attributes")
     attributes = dict(attributes) if isinstance(attributes, dict) else {}
     fields = without(
-        record,
-        "id",
-        "image_id",
-        "category_id",
-        "bbox",
-        "segmentation",
-        "iscrowd",
-        *["attributes"] * bool(attributes),
+        record, "id", "image_id", "category_id", "bbox", "segmentation", "iscrowd", *["attributes"] * bool(attributes)
     )
     crowd = record.get("iscrowd") not in (None, 0, "0")
     shape = Shape(category, "tag", [], id=record.get("id"), crowd=crowd, fields=fields, attributes=attributes)
     if record.get("bbox"):
         x, y, width, height = numbers(record["bbox"], 4)
         shape.kind, shape.points = BOX, [x, y, x + width, y + height]
-        if (
-            degrees := numbers([attributes.get("rotation") or 0, 0])[0] % 360
-        ):  # As CVAT exports a rotated box.
+        if degrees := numbers([attributes.get("rotation") or 0, 0])[0] % 360:  # As CVAT exports a rotated box.
             shape.kind, shape.points = (
                 ROTATED,
                 turned(corners(*shape.points), degrees, (x + width / 2, y + height / 2)),
@@ -84,8 +66,7 @@ def _is_the_box(rings: list[list[float]], box: list[float]) -> bool:
     if len(rings) > 1 or len(rings[0]) not in (8, 10):
         return False
     drawn, own = (
-        {(round(x), round(y)) for x, y in zip(r[::2], r[1::2], strict=True)}
-        for r in (rings[0], corners(*box))
+        {(round(x), round(y)) for x, y in zip(r[::2], r[1::2], strict=True)} for r in (rings[0], corners(*box))
     )
     return drawn == own
 
@@ -96,13 +77,10 @@ def read(dataset: Dataset, where: str, parsed: Json) -> None:
     head.fields = without(parsed, "images", "annotations", "categories") | head.fields
     if head.categories:
         categories = {
-            str(c["id"]): head.category(c["name"], **without(c, "id", "name"))
-            for c in parsed.get("categories", [])
+            str(c["id"]): head.category(c["name"], **without(c, "id", "name")) for c in parsed.get("categories", [])
         }
     else:
-        categories = {
-            str(c["id"]): head.add(c | {"name": str(c["name"])}) for c in parsed.get("categories", [])
-        }
+        categories = {str(c["id"]): head.add(c | {"name": str(c["name"])}) for c in parsed.get("categories", [])}
     items: dict[str, Item] = {}
     for record in parsed["images"]:
         if str(record["id"]) in items:
@@ -157,9 +135,7 @@ def _annotation(head: Head, labelled: Labelled, outcome: Outcome, options: Optio
         if rings := own_rings(outcome):
             record["segmentation"] = rings
         elif options.polygons and not shape.crowd:
-            record["segmentation"] = [
-                ring.ravel().tolist() for ring in masks.outlines(region, through_centres=False)
-            ]
+            record["segmentation"] = [ring.ravel().tolist() for ring in masks.outlines(region, through_centres=False)]
         else:
             record["segmentation"] = {
                 "size": list(frame.shape),

@@ -65,9 +65,7 @@ def extent(outcome: Outcome) -> list[float]:
     shape = outcome.shape
     if outcome.region and outcome.confidence is None and (shape.kind != POLYGON or not shape.points):
         return list(outcome.region.box)
-    points = np.reshape(
-        shape.points or [value for ring in shape.rings or [] for value in ring] or [0, 0], (-1, 2)
-    )
+    points = np.reshape(shape.points or [value for ring in shape.rings or [] for value in ring] or [0, 0], (-1, 2))
     return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
 
 
@@ -79,9 +77,7 @@ def own_rings(outcome: Outcome) -> list[list[float]] | None:
 def count_fields(labelled: Labelled, dropped: Counter[str]) -> None:
     """For formats that hold nothing but classes and masks."""
     dropped["photo fields"] += len(labelled.item.fields)
-    dropped["annotation fields"] += sum(
-        len(o.shape.fields) + len(o.shape.attributes) for o in labelled.outcomes
-    )
+    dropped["annotation fields"] += sum(len(o.shape.fields) + len(o.shape.attributes) for o in labelled.outcomes)
 
 
 def masks_only(labelled: Labelled, dropped: Counter[str]) -> list[Outcome]:
@@ -92,9 +88,7 @@ def masks_only(labelled: Labelled, dropped: Counter[str]) -> list[Outcome]:
         if labelled.photo is None:
             dropped["annotations of failed photos"] += 1
         elif outcome.shape.crowd or not (outcome.region and outcome.region.area):
-            dropped[
-                "crowd regions" if outcome.shape.crowd else f"{outcome.shape.kind} shapes without a mask"
-            ] += 1
+            dropped["crowd regions" if outcome.shape.crowd else f"{outcome.shape.kind} shapes without a mask"] += 1
         else:
             kept.append(outcome)
     return kept

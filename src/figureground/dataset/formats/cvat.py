@@ -10,16 +10,7 @@ import numpy as np
 from defusedxml.ElementTree import fromstring
 
 from figureground.dataset import masks
-from figureground.dataset.formats.common import (
-    Entries,
-    Options,
-    Streams,
-    corners,
-    ellipse,
-    extent,
-    own_rings,
-    turned,
-)
+from figureground.dataset.formats.common import Entries, Options, Streams, corners, ellipse, extent, own_rings, turned
 from figureground.dataset.model import (
     BOX,
     MASK,
@@ -34,13 +25,14 @@ from figureground.dataset.model import (
     Shape,
     numbers,
     recorded_size,
+    safe_name,
     without,
 )
 from figureground.errors import InputError
 from figureground.regions import Region
 from figureground.text import xml_safe
 
-OWNS = ("annotations.xml",)
+OWNS = ("annotations.xml", "images")
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 _GEOMETRY = ("label", "points", "rle", "left", "top", "width", "height", "rotation", *_CORNERS)
 _FROM_LABELME = {
@@ -56,11 +48,7 @@ def _shape(head: Head, element: Element) -> Shape:
     values = element.attrib
     attributes = {each.get("name", ""): each.text or "" for each in element.iterfind("attribute")}
     shape = Shape(
-        head.category(values["label"]),
-        element.tag,
-        [],
-        fields=without(values, *_GEOMETRY),
-        attributes=attributes,
+        head.category(values["label"]), element.tag, [], fields=without(values, *_GEOMETRY), attributes=attributes
     )
     shape.crowd = attributes.pop("iscrowd", "").lower() in ("true", "1")
     degrees = numbers([values.get("rotation") or 0, 0])[0] % 360
@@ -73,10 +61,7 @@ def _shape(head: Head, element: Element) -> Shape:
             )
     elif element.tag == MASK:
         x, y, width, height = numbers(values[key] for key in ("left", "top", "width", "height"))
-        shape.points, shape.runs = (
-            [x, y, x + width, y + height],
-            [int(run) for run in values["rle"].split(",")],
-        )
+        shape.points, shape.runs = ([x, y, x + width, y + height], [int(run) for run in values["rle"].split(",")])
     elif "points" in values:
         points = numbers(values["points"].replace(";", ",").split(","))
         shape.points, shape.rings = ([], [points]) if element.tag == POLYGON else (points, None)
@@ -95,8 +80,7 @@ def read(dataset: Dataset, where: str, parsed: Element) -> None:
         head.fields.setdefault("cvat_meta", tostring(meta, encoding="unicode").strip())
         for label in meta.iterfind("*/labels/label"):
             head.category(
-                label.findtext("name", ""),
-                **({"color": colour} if (colour := label.findtext("color")) else {}),
+                label.findtext("name", ""), **({"color": colour} if (colour := label.findtext("color")) else {})
             )
     for element in parsed.iterfind("image"):
         values = element.attrib
@@ -139,18 +123,14 @@ def _geometry(head: Head, outcome: Outcome) -> tuple[str, dict[str, Any]] | None
 def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
     item, rendered, own = labelled.item, Rendered(), head.format == "cvat"
     width, height = labelled.size or (0, 0)
-    values = (item.fields if own else {}) | {
-        "id": item.id,
-        "name": item.name,
-        "width": width,
-        "height": height,
-    }
+    # CVAT matches annotations to photos by name, so a name changes only if it would not be a safe path.
+    is_safe = all(part == safe_name(part) for part in item.name.split("/"))
+    name = item.name if is_safe else item.stem + labelled.suffix
+    if labelled.photo is not None:
+        rendered.files[posixpath.join("images", item.split_folder if item.split else "", name)] = labelled.photo
+    values = (item.fields if own else {}) | {"id": item.id, "name": name, "width": width, "height": height}
     image = Element(
-        "image",
-        {
-            key: _text(value)
-            for key, value in (values | ({"subset": item.split} if item.split else {})).items()
-        },
+        "image", {key: _text(value) for key, value in (values | ({"subset": item.split} if item.split else {})).items()}
     )
     rendered.dropped["photo fields"] += 0 if own else len(item.fields)
     declared = set()
@@ -161,9 +141,7 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
         elif geometry := _geometry(head, outcome):
             fields = without(shape.fields, "xml") if own else {}
             values = (
-                {"label": head.name_of(shape), "occluded": 0, "source": "auto", "z_order": 0}
-                | fields
-                | geometry[1]
+                {"label": head.name_of(shape), "occluded": 0, "source": "auto", "z_order": 0} | fields | geometry[1]
             )
             values |= {"z_order": outcome.depth} if outcome.region else {}
             element = SubElement(image, geometry[0], {key: _text(value) for key, value in values.items()})
@@ -171,9 +149,9 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
             attributes |= {"id": shape.id} if head.format == "coco" else {}
             attributes |= {"iscrowd": True} if shape.crowd else {}
             attributes |= {"confidence": outcome.confidence} if outcome.confidence is not None else {}
-            for name, value in attributes.items():
-                SubElement(element, "attribute", name=_text(name)).text = _text(value)
-                declared.add((_text(head.name_of(shape)), _text(name)))
+            for key, value in attributes.items():
+                SubElement(element, "attribute", name=_text(key)).text = _text(value)
+                declared.add((_text(head.name_of(shape)), _text(key)))
         else:
             rendered.dropped[f"{shape.kind} shapes"] += 1
     indent(image, level=1)
@@ -194,9 +172,7 @@ def _child(parent: Element, tag: str, name: str | None = None, **texts: str) -> 
 
 def assemble(head: Head, entries: Entries) -> Streams:
     def pieces() -> Iterator[str]:
-        meta = fromstring(
-            head.fields["cvat_meta"] if head.format == "cvat" and head.fields else "<meta><task/></meta>"
-        )
+        meta = fromstring(head.fields["cvat_meta"] if head.format == "cvat" and head.fields else "<meta><task/></meta>")
         labels = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
         by_name = {_text(c["name"]): _child(labels, "label", _text(c["name"])) for c in head.categories}
         for label, name in sorted({tuple(pair) for _, declared in entries() for pair in declared}):
@@ -210,11 +186,10 @@ def assemble(head: Head, entries: Entries) -> Streams:
                 values="",
             )
         for kind in meta.iterfind("*/labels/label/type"):
-            kind.text = (
-                "any" if kind.text == "rectangle" else kind.text
-            )  # CVAT refuses a mask under a rectangle label.
+            kind.text = "any" if kind.text == "rectangle" else kind.text  # CVAT refuses a mask under a rectangle label.
         indent(meta, level=1)
-        yield f'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  {tostring(meta, encoding="unicode")}\n'
+        yield '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n'
+        yield f'  {tostring(meta, encoding="unicode")}\n'
         yield from (f"  {image}\n" for image, _ in entries())
         yield "</annotations>\n"
 

@@ -67,11 +67,7 @@ def shape_of(head: Head, result: Json) -> Shape:
     fields = without(result, "type", "value", "original_width", "original_height", "image_rotation", "id")
     fields |= {"result_id": result["id"]} if "id" in result else {}
     shape = Shape(
-        head.category(names[0]),
-        kind,
-        [],
-        fields=fields,
-        attributes={"more labels": names[1:]} if names[1:] else {},
+        head.category(names[0]), kind, [], fields=fields, attributes={"more labels": names[1:]} if names[1:] else {}
     )
     size = recorded_size(result.get("original_width"), result.get("original_height"))
     pixels, degrees = np.array(size or (100, 100)) / 100, numbers([value.get("rotation") or 0, 0])[0] % 360
@@ -89,21 +85,14 @@ def shape_of(head: Head, result: Json) -> Shape:
             (ROTATED, shares(turned(corners(*box), degrees, (x, y)))) if degrees else (BOX, shares(box))
         )
     elif "radiusX" in value:
-        shape.kind, shape.rings = (
-            POLYGON,
-            [shares(ellipse(*measured("x", "y", "radiusX", "radiusY"), degrees))],
-        )
+        shape.kind, shape.rings = (POLYGON, [shares(ellipse(*measured("x", "y", "radiusX", "radiusY"), degrees))])
     elif "points" in value:
         shape.kind, shape.rings = (
             POLYGON,
             [[each / 100 for each in numbers(v for x, y in value["points"] for v in (x, y))]],
         )
     elif "rle" in value and size:
-        shape.kind, shape.points, shape.runs = (
-            MASK,
-            [0, 0, *size],
-            masks.runs_of(decode_brush(value["rle"], *size)),
-        )
+        shape.kind, shape.points, shape.runs = (MASK, [0, 0, *size], masks.runs_of(decode_brush(value["rle"], *size)))
     elif "x" in value:
         shape.kind, shape.points = "point", shares(measured("x", "y"))
     return shape
@@ -128,9 +117,7 @@ def read(dataset: Dataset, where: str, parsed: list[Json]) -> None:
         annotations = [each for each in task.get("annotations") or [] if not each.get("was_cancelled")]
         chosen = max(reversed(annotations), key=lambda each: bool(each.get("ground_truth")), default={})
         dataset.unread["further annotators' versions of a photo"] += max(len(annotations) - 1, 0)
-        dataset.unread["predictions and drafts"] += len(task.get("predictions") or []) + len(
-            task.get("drafts") or []
-        )
+        dataset.unread["predictions and drafts"] += len(task.get("predictions") or []) + len(task.get("drafts") or [])
         split = (task.get("meta") or {}).get("split") or task["data"].get("split")
         item = Item(
             _photo_name(task["data"]),
@@ -145,14 +132,10 @@ def read(dataset: Dataset, where: str, parsed: list[Json]) -> None:
         by_id: dict[str, Shape] = {}
         for result in chosen.get("result", []):
             value, known = result.get("value") or {}, by_id.get(str(result.get("id")))
-            if known and (
-                names := value.get("labels")
-            ):  # Separate <Rectangle> and <Labels> tags give two results.
+            if known and (names := value.get("labels")):  # Separate <Rectangle> and <Labels> tags give two results.
                 known.category = dataset.head.category(names[0])
             elif known:
-                known.attributes[str(result.get("from_name"))] = without(
-                    value, "x", "y", "width", "height", "rotation"
-                )
+                known.attributes[str(result.get("from_name"))] = without(value, "x", "y", "width", "height", "rotation")
             elif value.keys() & {"x", "points", "rle"}:
                 item.size = recorded_size(result.get("original_width"), result.get("original_height"))
                 item.shapes.append(shape := shape_of(dataset.head, result))

@@ -10,15 +10,7 @@ import numpy as np
 
 from figureground import images
 from figureground.dataset import masks
-from figureground.dataset.formats.common import (
-    Entries,
-    Options,
-    Streams,
-    children,
-    ellipse,
-    extent,
-    own_rings,
-)
+from figureground.dataset.formats.common import Entries, Options, Streams, children, ellipse, extent, own_rings
 from figureground.dataset.model import (
     BOX,
     MASK,
@@ -82,9 +74,7 @@ def read(dataset: Dataset, where: str, parsed: Json | Element) -> None:
         folder,
         recorded_size(parsed.get("imageWidth"), parsed.get("imageHeight")),
         split=str(parsed["split"]) if parsed.get("split") else None,
-        fields=without(
-            parsed, "version", "shapes", "imagePath", "imageData", "imageWidth", "imageHeight", "split"
-        ),
+        fields=without(parsed, "version", "shapes", "imagePath", "imageData", "imageWidth", "imageHeight", "split"),
         embedded=where if parsed.get("imageData") else None,
         lookups=[f"{name}.*"],
     )
@@ -110,9 +100,7 @@ def _from_xml(root: Element) -> Json:
         | {
             "label": element.findtext("name", "").strip(),
             "shape_type": "rectangle" if element.findtext("type", "").strip() == "bounding_box" else POLYGON,
-            "points": [
-                (point.findtext("x"), point.findtext("y")) for point in element.iterfind("polygon/pt")
-            ],
+            "points": [(point.findtext("x"), point.findtext("y")) for point in element.iterfind("polygon/pt")],
         }
         for element in root.iterfind("object")
         if element.findtext("deleted", "").strip() != "1"
@@ -149,26 +137,15 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
         extra |= {"id": shape.id} if head.format != "labelme" else {}
         extra |= {"confidence": outcome.confidence} if outcome.confidence is not None else {}
         for kind, points in forms:
-            own = {
-                "label": head.name_of(shape),
-                "points": np.reshape(points, (-1, 2)).tolist(),
-                "shape_type": kind,
-            }
+            own = {"label": head.name_of(shape), "points": np.reshape(points, (-1, 2)).tolist(), "shape_type": kind}
             records.append(
                 extra | own | {"group_id": group, "flags": flags | ({"iscrowd": True} if shape.crowd else {})}
             )
     width, height = labelled.size or (None, None)
     path = posixpath.join("labelme", item.split_folder if item.split else "", item.stem)
     document = {"flags": {}} | item.fields | ({"split": item.split} if item.split else {})
-    document |= {
-        "version": VERSION,
-        "shapes": records,
-        "imagePath": f"{item.stem}{labelled.suffix}",
-        "imageData": None,
-    }
-    rendered.files = {
-        f"{path}.json": json.dumps(document | {"imageHeight": height, "imageWidth": width}).encode()
-    }
+    document |= {"version": VERSION, "shapes": records, "imagePath": f"{item.stem}{labelled.suffix}", "imageData": None}
+    rendered.files = {f"{path}.json": json.dumps(document | {"imageHeight": height, "imageWidth": width}).encode()}
     if labelled.photo is not None:
         rendered.files[f"{path}{labelled.suffix}"] = labelled.photo
     return rendered

@@ -23,9 +23,7 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
         raise TooLargeError("a PNG holds at most 65,535 instances or classes")
     order = sorted(range(len(outcomes)), key=lambda index: outcomes[index].depth)
     instances = label_image([o.region for o in outcomes if o.region], order, Box(0, 0, *labelled.size))
-    classes = np.array(
-        [0, *(o.shape.category + 1 for o in outcomes)], np.min_scalar_type(len(head.categories))
-    )
+    classes = np.array([0, *(o.shape.category + 1 for o in outcomes)], np.min_scalar_type(len(head.categories)))
     name = f"{item.split_folder}/{item.stem}.png" if item.split else f"{item.stem}.png"
     rendered.files = {
         f"instances/{name}": images.encode(instances.astype(np.min_scalar_type(len(outcomes)))),
@@ -35,19 +33,10 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
         {"value": value, "id": o.shape.id, "class": head.name_of(o.shape), "confidence": o.confidence}
         for value, o in enumerate(outcomes, 1)
     ]
-    rendered.entry = {
-        "id": item.id,
-        "photo": item.name,
-        "split": item.split,
-        "mask": name,
-        "instances": objects,
-    }
+    rendered.entry = {"id": item.id, "photo": item.name, "split": item.split, "mask": name, "instances": objects}
     return rendered
 
 
 def assemble(head: Head, entries: Entries) -> Streams:
     classes = [category | {"value": value} for value, category in enumerate(head.categories, 1)]
-    return {
-        "classes.json": [json.dumps(classes, indent=1)],
-        "instances.json": listed(filter(None, entries())),
-    }
+    return {"classes.json": [json.dumps(classes, indent=1)], "instances.json": listed(filter(None, entries()))}

@@ -11,17 +11,7 @@ from figureground.dataset.model import BOX, ROTATED, Dataset, Item, Shape, numbe
 from figureground.errors import InputError
 
 PHOTO = ("image", "filename", "file", "path", "imagepath", "imagename", "filepath", "photo", "img", "imageid")
-LABEL = (
-    "label",
-    "class",
-    "category",
-    "classname",
-    "labelname",
-    "categoryname",
-    "name",
-    "categoryid",
-    "classid",
-)
+LABEL = ("label", "class", "category", "classname", "labelname", "categoryname", "name", "categoryid", "classid")
 CORNERS = (
     ("x0", "y0", "x1", "y1"),
     ("xmin", "ymin", "xmax", "ymax"),
@@ -56,18 +46,14 @@ def find_header(text: str) -> tuple[int, str] | None:
 
 
 def _number(cell: str, separator: str) -> str:
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) or (
-        separator == ";" and re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)
-    ):
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) or (separator == ";" and re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)):
         raise InputError(f"{cell} may have a decimal mark or a thousands mark; write numbers as 1234.5")
     return cell.replace(",", ".")
 
 
 def read(dataset: Dataset, where: str, parsed: str) -> None:
     if (header := find_header(parsed)) is None:
-        raise InputError(
-            "no header names a photo and a box, as in image,x0,y0,x1,y1 or image,x,y,width,height"
-        )
+        raise InputError("no header names a photo and a box, as in image,x0,y0,x1,y1 or image,x,y,width,height")
     above, separator = header
     rows = csv.reader(islice(io.StringIO(parsed), above, None), delimiter=separator, skipinitialspace=True)
     headings = [heading.strip() for heading in next(rows)]
@@ -90,8 +76,7 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
                 raise InputError("it names no photo")
             size = recorded_size(*(_number(cells[key], separator) for key in sizes)) if sizes else None
             item = items.setdefault(
-                cells[photo],
-                Item(cells[photo], posixpath.dirname(where), size, split=cells.get("split") or None),
+                cells[photo], Item(cells[photo], posixpath.dirname(where), size, split=cells.get("split") or None)
             )
             if not any(cells[key] for key in layout):
                 continue
@@ -104,12 +89,7 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             }
             shape = Shape(dataset.head.category(cells.get(label) or "object"), BOX, box, attributes=extra)
             shape.crowd = cells.get("iscrowd", "").lower() in ("1", "1.0", "true", "yes")
-            if (
-                degrees := numbers(
-                    [_number(cells.get("rotation") or cells.get("angle") or "0", separator), 0]
-                )[0]
-                % 360
-            ):
+            if degrees := numbers([_number(cells.get("rotation") or cells.get("angle") or "0", separator), 0])[0] % 360:
                 shape.kind, shape.points = (
                     ROTATED,
                     turned(corners(*box), degrees, ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2)),

@@ -12,9 +12,7 @@ DEGREES_PER_RADIAN = 57.29577951308232
 
 def _shape(head: Head, element: Element) -> Shape:
     attributes = children(element, "name", "bndbox", "robndbox", "part", "attributes")
-    attributes |= {
-        a.findtext("name", ""): a.findtext("value", "") for a in element.iterfind("attributes/attribute")
-    }
+    attributes |= {a.findtext("name", ""): a.findtext("value", "") for a in element.iterfind("attributes/attribute")}
     parts = [children(part) for part in element.iterfind("part")]
     category = head.category(element.findtext("name", "").strip())
     shape = Shape(category, BOX, [], attributes=attributes, fields={"parts": parts} if parts else {})
@@ -22,10 +20,7 @@ def _shape(head: Head, element: Element) -> Shape:
         x, y, width, height, angle, _ = numbers(
             [*(rotated.findtext(key) for key in ("cx", "cy", "w", "h", "angle")), 0]
         )
-        box, degrees = (
-            [x - width / 2, y - height / 2, x + width / 2, y + height / 2],
-            angle * DEGREES_PER_RADIAN,
-        )
+        box, degrees = ([x - width / 2, y - height / 2, x + width / 2, y + height / 2], angle * DEGREES_PER_RADIAN)
     else:
         xa, ya, xb, yb = numbers(children(element)["bndbox"][key] for key in ("xmin", "ymin", "xmax", "ymax"))
         box, degrees = (
@@ -33,9 +28,7 @@ def _shape(head: Head, element: Element) -> Shape:
             float(attributes.get("rotation") or 0),
         )
     middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-    shape.kind, shape.points = (
-        (ROTATED, numbers(turned(corners(*box), degrees, middle))) if degrees else (BOX, box)
-    )
+    shape.kind, shape.points = (ROTATED, numbers(turned(corners(*box), degrees, middle))) if degrees else (BOX, box)
     return shape
 
 
@@ -56,9 +49,6 @@ def finish(dataset: Dataset) -> None:
     for folder in {item.folder for item in dataset.items}:
         for split in ("train", "val", "test"):
             if storage.exists(listing := storage.join(folder, "../ImageSets/Main", f"{split}.txt")):
-                splits |= {
-                    (folder, f"{name.strip()}.*"): split
-                    for name in text_of(storage.read(listing)).split("\n")
-                }
+                splits |= {(folder, f"{name.strip()}.*"): split for name in text_of(storage.read(listing)).split("\n")}
     for item in dataset.items:
         item.split = splits.get((item.folder, item.lookups[0]))

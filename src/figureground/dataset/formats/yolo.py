@@ -75,11 +75,7 @@ def _shape(head: Head, line: str, keypoints: bool) -> Shape:
     if not all(-SLACK <= value <= 1 + SLACK for value in points):
         raise InputError("YOLO coordinates are shares of the photo's size, from 0 to 1")
     if not boxed:
-        return (
-            Shape(category, ROTATED, points)
-            if _is_rectangle(points)
-            else Shape(category, POLYGON, [], [points])
-        )
+        return Shape(category, ROTATED, points) if _is_rectangle(points) else Shape(category, POLYGON, [], [points])
     x, y, width, height = points
     extra = (
         {"pose" if keypoints else "score": [float(v) for v in rest[4:]] if keypoints else float(rest[4])}
@@ -110,9 +106,7 @@ def _add(dataset: Dataset, root: str, photo: str, labels: str, split: str | None
         raise InputError(f"{labels} is not UTF-8 text") from error
     for number, line in enumerate(lines, 1):
         try:
-            item.shapes += (
-                [_shape(dataset.head, line, "kpt_shape" in dataset.head.fields)] if line.strip() else []
-            )
+            item.shapes += [_shape(dataset.head, line, "kpt_shape" in dataset.head.fields)] if line.strip() else []
         except (ValueError, OverflowError) as error:
             raise InputError(f"{labels}, line {number}: {error}") from error
     dataset.items.append(item)
@@ -127,9 +121,7 @@ def _add_folder(dataset: Dataset, root: str, folder: str, split: str | None) -> 
     label_folder, used = posixpath.dirname(_label_file(f"{folder}/any.jpg")), set(photos.values())
     for labels in files if label_folder == folder else storage.files_under(label_folder):
         name = posixpath.basename(labels).lower()
-        listing = (
-            name in NAME_FILES or name.startswith(("readme", "license")) or name[:-4] in (*SPLITS, "valid")
-        )
+        listing = name in NAME_FILES or name.startswith(("readme", "license")) or name[:-4] in (*SPLITS, "valid")
         if name.endswith(".txt") and labels not in used and not listing:
             _add(dataset, root, labels[:-4].replace("/labels/", "/images/") + ".*", labels, split)
 

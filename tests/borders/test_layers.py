@@ -1,0 +1,62 @@
+import zipfile
+
+import numpy as np
+import pyora
+import pytest
+from PIL import Image
+from psd_tools import PSDImage
+
+import figureground as fg
+from figureground.geometry import Box
+from figureground.metrics import iou
+from figureground.regions import Region
+from figureground.stacking import stack_order
+from tests.pictures import TWO_BOXES, decoded, disc_mask, two_discs
+
+IMAGE, LABELS = two_discs()
+NAMES = ['<red> & "round"', "青い円 🔵"]
+
+
+def flattened(layers):
+    canvas = Image.new("RGBA", LABELS.shape[::-1])
+    for picture, offset in layers:
+        canvas.alpha_composite(picture.convert("RGBA"), tuple(offset))
+    return np.asarray(canvas)
+
+
+def test_the_object_in_front_takes_the_contested_pixels(tmp_path):
+    scene = fg.layers(IMAGE, TWO_BOXES[::-1])
+    assert list(scene.order) == [1, 0]
+    labels = decoded(scene.save(tmp_path / "labels.png"))
+    assert iou(labels == 1, LABELS == 2) > 0.96 and iou(labels == 2, LABELS == 1) > 0.96
+
+
+@pytest.mark.parametrize("opacity", [255, 200])
+def test_openraster_reads_back_and_flattens_to_the_photo(tmp_path, opacity):
+    rgba = np.dstack([IMAGE, np.full(LABELS.shape, opacity, np.uint8)])
+    path = fg.layers(rgba, TWO_BOXES, names=NAMES).save(tmp_path / "scene.ora")
+    layers = list(pyora.Project.load(str(path)).iter_layers)
+    assert [layer.name for layer in layers] == ["Background", *NAMES]
+    assert np.array_equal(flattened((layer.get_image_data(raw=True), layer.offsets) for layer in layers), rgba)
+    first = zipfile.ZipFile(path).infolist()[0]
+    assert (first.filename, first.compress_type) == ("mimetype", zipfile.ZIP_STORED)
+
+
+def test_psd_reads_back_and_flattens_to_the_photo(tmp_path):
+    document = PSDImage.open(fg.layers(IMAGE, TWO_BOXES, names=NAMES).save(tmp_path / "scene.psd"))
+    assert [layer.name for layer in document] == ["Background", *NAMES]
+    assert np.array_equal(flattened((layer.topil(), layer.offset) for layer in document)[..., :3], IMAGE)
+    assert np.array_equal(document.topil().convert("RGB"), IMAGE)
+    assert iou(flattened([(document[2].topil(), document[2].offset)])[..., 3] > 127, LABELS == 2) > 0.96
+
+
+def test_a_layer_in_which_nothing_was_found_is_kept(tmp_path):
+    blank = np.zeros((40, 40, 3), np.uint8)
+    assert len(PSDImage.open(fg.layers(blank, [(5, 5, 20, 20)]).save(tmp_path / "scene.psd"))) == 2
+
+
+@pytest.mark.parametrize("centre", [(100, 100), (60, 100), (175, 115)])
+def test_a_nested_object_never_vanishes(centre):
+    frame = Box(0, 0, 280, 200)
+    masks = [disc_mask(LABELS.shape, *centre, 12), LABELS > 0]
+    assert stack_order(fg.open(IMAGE), [Region.trimmed(mask, frame) for mask in masks]) == [1, 0]

@@ -1,0 +1,94 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import figureground as fg
+from figureground.dataset.reading import read_dataset
+from figureground.dataset.storage import location
+from tests.dataset.samples import BOX, FILES, write
+
+RESAVED = {
+    "as it is": lambda text: text,
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "empty rows": lambda text: "\n" + text.replace("\n", "\n\n") + "\n",
+}
+
+
+@pytest.mark.parametrize("resave", RESAVED)
+@pytest.mark.parametrize("format", FILES)
+def test_every_format_gives_the_same_box(tmp_path, format, resave):
+    source = write(tmp_path / "in", {name: RESAVED[resave](text) for name, text in FILES[format].items()})
+    summary = fg.label(source, tmp_path / "out")
+    assert (summary.format, summary.masks, summary.failures) == (format, 1, [])
+    result = json.loads((tmp_path / "out/annotations.json").read_text())
+    [annotation] = result["annotations"]
+    assert annotation["bbox"] == [40, 12, 100, 96]
+    assert {each["id"]: each["name"] for each in result["categories"]}[annotation["category_id"]] == "ring"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Image;X0;Y0;X1;Y1\na.png;40,0;12;140;108\n",
+        "My boxes\n\nfile name\tx\ty\twidth\theight\n a.png \t40\t12\t100\t96\n\t\t\t\t\n",
+        'sep=,\n"image","x1","y1","x2","y2",\n"a.png","40","12","140","108",\n',
+    ],
+)
+def test_csv_as_spreadsheets_save_it(tmp_path, text):
+    [item] = read_dataset(location(write(tmp_path, {"b.csv": text}) / "b.csv")).items
+    assert (item.name, item.shapes[0].points) == ("a.png", BOX)
+
+
+def test_a_yolo_folder_needs_no_yaml(tmp_path):
+    files = {"labels/a.txt": "1 0.45 0.5 0.5 0.8\n", "labels/lost.txt": "0 .5 .5 .1 .1", "labels/classes.txt": "no\nring\n"}
+    summary = fg.label(write(tmp_path / "in", files), tmp_path / "out")
+    assert (summary.photos, summary.masks, len(summary.failures)) == (3, 1, 1)
+    assert ",ring," in (tmp_path / "out/review.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"b.csv": "image,x0,y0,x1,y1\na.png,1,2,3,oops\n"}, "line 2"),
+        ({"b.csv": 'image,x0,y0,x1,y1\na.png,1,2,3,"1,234"\n'}, "thousands mark"),
+        ({"b.csv": "image,x0,y0,x1,y1\né.png,1,2,3,4".encode("cp1252")}, "not UTF-8"),
+        ({"labels/a.txt": "0 90 60 100 96"}, "line 1: YOLO coordinates are shares"),
+        ({"b.json": '{"images": [{"id": 1}]}'}, "'file_name' is missing"),
+        ({"b.json": "[" * 100_000}, "nested too deeply"),
+        ({"b.xml": '<!DOCTYPE a [<!ENTITY e "x">]><annotations>&e;</annotations>'}, "Entities"),
+        ({"b.xml": "<annotations><track/></annotations>"}, "video"),
+        ({"b.yaml": "a: &a [1]\nnames: *a"}, "aliases"),
+        (FILES["coco"] | FILES["cvat"], "name the one to read"),
+        ({"notes.md": "nothing"}, "holds no photos' annotations"),
+    ],
+    ids=range(11),
+)
+def test_unusable_annotations_name_their_cause(tmp_path, files, cause):
+    with pytest.raises(fg.InputError, match=cause):
+        fg.label(write(tmp_path / "in", files), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+ODD = ["", "null", "-1", "0", "1e999", "NaN", "[]", "{}", '""', '"x"', "[[]]", "true", "9" * 30, "<", "\0", "../..", "1e6"]
+
+
+@pytest.mark.parametrize("format", FILES)
+@settings(max_examples=60)
+@given(st.data())
+def test_a_damaged_file_is_labelled_or_refused_and_never_crashes(tmp_path_factory, format, data):
+    name = data.draw(st.sampled_from(sorted(FILES[format])))
+    pieces = re.split(r'("[^"]*"|[\w.]+|\[[^][]*\])', FILES[format][name])
+    for _ in range(data.draw(st.integers(1, 2))):
+        pieces[data.draw(st.integers(0, len(pieces) // 2 - 1)) * 2 + 1] = data.draw(st.sampled_from(ODD))
+    folder = write(tmp_path_factory.mktemp("fuzz"), FILES[format] | {name: "".join(pieces)})
+    try:
+        summary = fg.label(folder, folder / "out", to=data.draw(st.sampled_from(["coco", "yolo", "labelme", "cvat", "png"])))
+    except fg.InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert summary.photos and (folder / "out/report.html").exists()

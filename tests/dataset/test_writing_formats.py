@@ -1,0 +1,168 @@
+import csv
+import json
+
+import cv2
+import numpy as np
+import pytest
+import supervision
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+from pycocotools import mask as coco_masks
+from pycocotools.coco import COCO as CocoReader
+
+import figureground as fg
+from figureground.dataset import masks, read_labels
+from figureground.dataset.formats.common import corners, turned
+from figureground.geometry import Box
+from figureground.metrics import iou
+from figureground.regions import Region
+from tests.dataset.samples import COCO, FILES, IMAGE, MASK, SHAPE, coco_with, write
+from tests.pictures import RED, decoded, disc_mask, encoded, painted, with_orientation
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+PARTS = MASK | disc_mask(SHAPE, 170, 100, 17) | disc_mask(SHAPE, 90, 60, 6)  # A hole, an island in it, a part beside.
+
+
+def rle(mask):
+    return {"size": list(mask.shape), "counts": coco_masks.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()}
+
+
+def by_pycocotools(out):
+    reader = CocoReader(out / "annotations.json")
+    return [reader.annToMask(annotation) > 0 for annotation in reader.dataset["annotations"]]
+
+
+def by_supervision(out):
+    paths = (str(out / name) for name in ("images/train", "labels/train", "data.yaml"))
+    return list(supervision.DetectionDataset.from_yolo(*paths, force_masks=True)[0][2].mask)
+
+
+def by_datumaro(out):
+    import datumaro
+
+    return [each.image > 0 for item in datumaro.Dataset.import_from(str(out / "annotations.xml"), "cvat") for each in item.annotations]
+
+
+def as_labelme_draws(out):
+    canvas, shapes = Image.new("1", SHAPE[::-1]), json.loads((out / "labelme/a.json").read_text())["shapes"]
+    assert len({shape["group_id"] for shape in shapes}) == 1
+    for shape in shapes:
+        ImageDraw.Draw(canvas).polygon([tuple(point) for point in shape["points"]], outline=1, fill=1)
+    return [np.asarray(canvas)]
+
+
+OUTPUTS = {
+    "coco": ({}, by_pycocotools),
+    "polygons": ({"polygons": True}, by_pycocotools),
+    "yolo": ({"to": "yolo"}, by_supervision),
+    "cvat": ({"to": "cvat"}, by_datumaro),
+    "labelme": ({"to": "labelme"}, as_labelme_draws),
+    "png": ({"to": "png"}, lambda out: [decoded(out / "instances/a.png") == 1]),
+}
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_holes_and_parts_survive_for_the_formats_own_readers(tmp_path, output):
+    options, read = OUTPUTS[output]
+    fg.label(write(tmp_path / "in", coco_with({"segmentation": rle(PARTS)})), out := tmp_path / "out", **options)
+    [mask] = read(out)
+    assert iou(mask, PARTS) >= 0.99
+
+
+@pytest.mark.parametrize("to", ["coco", "yolo", "cvat", "labelme"])
+def test_outputs_read_back_as_inputs(tmp_path, to):
+    fg.label(source := write(tmp_path / "in", FILES["coco"]), tmp_path / "out", to=to)
+    labels = [labels for _, labels in read_labels(tmp_path / "out", images=None if to == "yolo" else source / "images")]
+    assert iou(labels[0] > 0, MASK) > 0.96 and not labels[1].any()
+
+
+@given(st.integers(0, 10**6))
+def test_any_mask_round_trips_through_runs_and_polygons(seed):
+    rng = np.random.default_rng(seed)
+    mask = cv2.resize(rng.random((7, 9)), (60, 45), interpolation=cv2.INTER_CUBIC) > rng.uniform(0.2, 0.6)
+    region = Region.trimmed(mask, frame := Box(0, 0, 60, 45))
+    assert masks.coco_string(runs := masks.column_runs(region, frame)) == rle(mask)["counts"]
+    assert masks.coco_runs(rle(mask)["counts"]) == runs
+    rings = [ring.ravel().tolist() for ring in masks.outlines(region, through_centres=False)]
+    assert iou(coco_masks.decode(coco_masks.merge(coco_masks.frPyObjects(rings, 45, 60))) > 0, mask) > 0.995
+    assert iou(masks.filled(rings, frame, through_centres=False).on(frame), mask) > 0.99
+    rings = [ring.ravel().tolist() for ring in masks.outlines(region, through_centres=True)]
+    assert iou(masks.filled(rings, frame, through_centres=True).on(frame), mask) > 0.99
+
+
+def test_coco_loses_nothing(tmp_path):
+    kept = [
+        {"id": 8, "iscrowd": 1, "bbox": [0, 0, 50, 50], "area": 2500, "segmentation": []},
+        {"id": 9, "iscrowd": 0, "bbox": [1, 1, 8, 8], "area": 31.5, "segmentation": [[1, 1, 9, 1, 9, 9]]},
+    ]
+    kept = [each | {"image_id": 0, "category_id": 0} for each in kept]
+    source = write(tmp_path / "in", {"boxes.json": COCO | {"annotations": COCO["annotations"] + kept}})
+    summary = fg.label(source, tmp_path / "out")
+    result = json.loads((tmp_path / "out/annotations.json").read_text())
+    assert all(result[key] == COCO[key] for key in ("info", "categories", "images"))
+    assert result["annotations"][1:] == kept
+    assert result["annotations"][0]["note"] == "kept" and 0.5 < result["annotations"][0]["confidence"] <= 1
+    assert summary.notes == {"crowd boxes left uncut": 1, "existing masks kept": 1}
+    assert not +summary.dropped
+    dropped = fg.label(source, tmp_path / "yolo", to="yolo").dropped
+    assert (dropped["crowd regions"], dropped["photo fields"], dropped["dataset fields"]) == (1, 1, 1)
+
+
+def test_splits_pass_through_and_clashing_ids_are_renumbered(tmp_path):
+    for split in ("train", "valid"):
+        write(tmp_path / "in" / split, FILES["coco"])
+    fg.label(tmp_path / "in", tmp_path / "out")
+    photos = json.loads((tmp_path / "out/annotations.json").read_text())["images"]
+    assert [(p["split"], p["id"], p.get("original_id")) for p in photos][1:3] == [("train", 5, None), ("valid", 1, 0)]
+    fg.label(tmp_path / "in", tmp_path / "yolo", to="yolo")
+    assert "val: images/valid" in (tmp_path / "yolo/data.yaml").read_text()
+
+
+@pytest.mark.parametrize("orientation", [5, 6, 7, 8])
+def test_boxes_drawn_before_exif_rotation_land_on_the_object(tmp_path, orientation):
+    truth = disc_mask(SHAPE, 50, 40, 25)
+    x, y, width, height = cv2.boundingRect(decoded(with_orientation(truth * np.uint8(255), orientation, "PNG")))
+    files = coco_with({"bbox": [x - 2, y - 2, width + 4, height + 4]}, width=120, height=200)
+    files["images/a.png"] = with_orientation(painted((truth, RED)), orientation, "PNG")
+    fg.label(write(tmp_path / "in", files), tmp_path / "out")
+    assert iou(by_pycocotools(tmp_path / "out")[0], truth) > 0.95
+
+
+def test_a_photo_of_other_proportions_fails_and_says_so(tmp_path):
+    summary = fg.label(write(tmp_path / "in", coco_with({"bbox": [1, 1, 9, 9]}, width=120, height=200)), tmp_path / "out")
+    assert summary.failures == [("a.png", "it is 200 x 120, but its annotations were made on 120 x 200")]
+
+
+def test_a_rotated_box_is_cut_along_its_own_axes(tmp_path):
+    bar = np.reshape(turned(corners(50, 50, 150, 70), 35, (100, 60)), (4, 2))
+    truth = cv2.fillPoly(np.zeros(SHAPE, np.uint8), [np.rint(bar - 0.5).astype(np.int32)], 1) > 0
+    files = {"b.xml": FILES["cvat"]["boxes.xml"].replace('xtl="40" ytl="12" xbr="140" ybr="108"', 'xtl="46" ytl="47" xbr="154" ybr="73" rotation="35"')}
+    files["images/a.png"] = encoded(painted((truth | disc_mask(SHAPE, 135, 30, 12), RED)))
+    summary = fg.label(write(tmp_path / "in", files), tmp_path / "out")
+    assert iou(by_pycocotools(tmp_path / "out")[0], truth) > 0.9
+    assert summary.notes["rotated boxes cut along their own axes"] == 1
+
+
+def test_masks_overlap_unless_exclusive_and_a_nested_one_survives(tmp_path):
+    tie = disc_mask(SHAPE, 90, 28, 8)
+    source = write(tmp_path / "in", coco_with({"segmentation": rle(tie)}, {"segmentation": rle(MASK)}))
+    for exclusive, rest in ((False, MASK), (True, MASK & ~tie)):
+        fg.label(source, out := tmp_path / str(exclusive), exclusive=exclusive)
+        assert np.array_equal(by_pycocotools(out), [tie, rest])
+    fg.label(source, tmp_path / "png", to="png")
+    assert np.array_equal(decoded(tmp_path / "png/instances/a.png"), np.where(tie, 1, 2 * MASK))
+    assert np.array_equal(decoded(tmp_path / "png/classes/a.png"), 2 * MASK)
+
+
+@pytest.mark.parametrize("to", ["yolo", "labelme", "cvat", "png"])
+def test_names_stay_text_and_lead_nowhere_else(tmp_path, to):
+    files = coco_with({"bbox": [40, 12, 100, 96]}, file_name="../photos/=a.png", split="../../..")
+    files["boxes.json"]["categories"] = [{"id": 7, "name": "=1+1<script>"}]
+    write(tmp_path / "photos", {"=a.png": encoded(IMAGE)}, ())
+    source, out = write(tmp_path / "in", files, ()), tmp_path / "deep/er/out"
+    before = set(tmp_path.rglob("*"))
+    assert fg.label(source, out, to=to).masks == 1
+    assert all(out in path.parents for path in set(tmp_path.rglob("*")) - before if path.is_file())
+    assert "<script>" not in (out / "report.html").read_text()
+    assert list(csv.reader((out / "review.csv").read_text().splitlines()))[1][2] == "'=1+1<script>"
