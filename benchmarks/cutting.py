@@ -19,7 +19,12 @@ UNSURE = 0.6
 
 
 def _cuts(name: str, box_of: Callable[[Example], object] = lambda row: row.box) -> list[tuple[Example, fg.Cut]]:
-    return [(row, fg.cut(photo, box_of(row))) for rows in by_photo(examples(f"eval/{name}")) for photo in [fg.open(rows[0].image)] for row in rows]
+    return [
+        (row, fg.cut(photo, box_of(row)))
+        for rows in by_photo(examples(f"eval/{name}"))
+        for photo in [fg.open(rows[0].image)]
+        for row in rows
+    ]
 
 
 def _f(cuts: list[tuple[Example, fg.Cut]]) -> list[float]:
@@ -30,7 +35,10 @@ def accuracy(cuts: dict[str, list[tuple[Example, fg.Cut]]]) -> dict[str, Array]:
     ours = {name: np.array([scores(row, cut.mask) for row, cut in cuts[name]]) for name in SETS}
     results = {"figureground": ours} | {peer: {name: peer_scores(peer, name) for name in SETS} for peer in PEERS}
     for column, measure in enumerate(("mean F", "mean IoU", "mean boundary F")):
-        print_table([measure, *SETS], [[who, *(mean_interval(by_set[name][:, column]) for name in SETS)] for who, by_set in results.items()])
+        print_table(
+            [measure, *SETS],
+            [[who, *(mean_interval(by_set[name][:, column]) for name in SETS)] for who, by_set in results.items()],
+        )
     return ours
 
 
@@ -61,9 +69,15 @@ def ablation(cuts: dict[str, list[tuple[Example, fg.Cut]]]) -> None:
         return [f"{np.mean(_f(by_set(name))):.4f}" for name in SETS]
 
     def handed_over(name: str) -> list[tuple[Example, fg.Cut]]:
-        return [(row, fg.cut(row.image, row.box, method="adaptive") if cut.confidence < UNSURE else cut) for row, cut in cuts[name]]
+        return [
+            (row, fg.cut(row.image, row.box, method="adaptive") if cut.confidence < UNSURE else cut)
+            for row, cut in cuts[name]
+        ]
 
-    rows = [["the default", *means(cuts.__getitem__)], [f"the adaptive method where confidence is under {UNSURE}", *means(handed_over)]]
+    rows = [
+        ["the default", *means(cuts.__getitem__)],
+        [f"the adaptive method where confidence is under {UNSURE}", *means(handed_over)],
+    ]
     for title, change in (
         ("without the colour plane", patch.object(planes, "colour_evidence", lambda *_: 0)),
         ("without the edge network", patch.object(edges, "WORTH_REDRAWING", np.inf)),

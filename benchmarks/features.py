@@ -36,7 +36,11 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
     cut, middle = fg.cut(photo, box), ((box.x0 + box.x1) // 2, (box.y0 + box.y1) // 2)
     boxes = [box, box.moved(-box.width // 3, 0)]
     many = [box.grown(-shrink % (box.width // 3), 0) for shrink in range(50)]
-    scene, corners, out = fg.layers(photo, boxes), [",".join(map(str, each)) for each in boxes], path.with_suffix(".png")
+    scene, corners, out = (
+        fg.layers(photo, boxes),
+        [",".join(map(str, each)) for each in boxes],
+        path.with_suffix(".png"),
+    )
     Image.fromarray(scene.labels).save(labels := path.with_name("labels.png"))
     upload = {"image": path.read_bytes()}
 
@@ -47,7 +51,9 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
         return lambda: http.post(f"/api/{route}", files=upload | files, data=data).raise_for_status()
 
     jobs = {
-        "floor: Pillow decodes, and encodes a fast PNG": lambda: Image.open(path).convert("RGBA").save(io.BytesIO(), "PNG", compress_level=1),
+        "floor: Pillow decodes, and encodes a fast PNG": lambda: (
+            Image.open(path).convert("RGBA").save(io.BytesIO(), "PNG", compress_level=1)
+        ),
         "open": lambda: fg.open(path),
         "cut, network": lambda: fg.cut(photo, box).mask,
         "cut, adaptive": lambda: fg.cut(photo, box, method="adaptive").mask,
@@ -56,7 +62,10 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
         "all hypotheses": lambda: len(cut.refine().hypotheses),
         "alpha": lambda: cut.refine().alpha,
         **{f"save {format}": lambda format=format: cut.to_bytes(format) for format in ("PNG", "WEBP", "TIFF", "JPEG")},
-        **{f"ownership, {m}": lambda m=m: fg.ownership(photo, scene.labels, method=m).order for m in ("combined", "spectral")},
+        **{
+            f"ownership, {m}": lambda m=m: fg.ownership(photo, scene.labels, method=m).order
+            for m in ("combined", "spectral")
+        },
         "ownership, no regions": lambda: fg.ownership(photo).order,
         "layers, 2 boxes": lambda: fg.layers(photo, boxes),
         **{f"save {suffix}": lambda suffix=suffix: scene.to_bytes(suffix) for suffix in (".ora", ".psd")},
@@ -82,7 +91,11 @@ def dataset_times(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name, serving() as (address, _), httpx.Client(base_url=address, timeout=120) as http:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        serving() as (address, _),
+        httpx.Client(base_url=address, timeout=120) as http,
+    ):
         http.get("/health")
         columns = [photo_times(Path(name, "photo.jpg"), side, http) for side in SIZES.values()]
         print_table(["ms", *SIZES], [[feature, *(column[feature] for column in columns)] for feature in columns[0]])

@@ -28,7 +28,8 @@ WITHOUT_NETWORK = """
 import numpy as np
 from figureground import cli, models
 disc = np.float32(np.hypot(*np.indices((160, 160)) - 80) < 55)
-models.run = lambda name, planes: [np.tile(disc, (1, 3, 1, 1)), np.full((1, 3), 0.9)] if name == "cutter" else [planes[:, 3:]]
+answer = np.tile(disc, (1, 3, 1, 1)), np.full((1, 3), 0.9)
+models.run = lambda name, planes: answer if name == "cutter" else [planes[:, 3:]]
 cli.main()
 """
 ONLY_PARSING = "import sys; from figureground.dataset.reading import read_dataset; read_dataset(sys.argv[1])"
@@ -36,20 +37,34 @@ ONLY_PARSING = "import sys; from figureground.dataset.reading import read_datase
 
 def write_coco(path: Path, count: int) -> list[Example]:
     """The coco set with tight boxes, repeated to `count` boxes; gives each annotation's row."""
-    groups = [(rows, Image.open(rows[0].image).size, [box_with_slack(row, 0) for row in rows]) for rows in by_photo(examples("eval/coco"))]
-    boxes = list(islice(((n, *pair) for n, (rows, _, tight) in enumerate(cycle(groups)) for pair in zip(rows, tight, strict=True)), count))
+    groups = [
+        (rows, Image.open(rows[0].image).size, [box_with_slack(row, 0) for row in rows])
+        for rows in by_photo(examples("eval/coco"))
+    ]
+    boxes = list(
+        islice(
+            ((n, *pair) for n, (rows, _, tight) in enumerate(cycle(groups)) for pair in zip(rows, tight, strict=True)),
+            count,
+        )
+    )
     photos = [
         {"id": n, "file_name": str(rows[0].image.resolve()), "width": size[0], "height": size[1]}
         for n, (rows, size, _) in enumerate(islice(cycle(groups), boxes[-1][0] + 1))
     ]
-    records = [{"id": i, "image_id": n, "category_id": 1, "bbox": [*box[:2], box.width, box.height]} for i, (n, _, box) in enumerate(boxes)]
+    records = [
+        {"id": i, "image_id": n, "category_id": 1, "bbox": [*box[:2], box.width, box.height]}
+        for i, (n, _, box) in enumerate(boxes)
+    ]
     path.write_text(json.dumps({"categories": [{"id": 1, "name": "object"}], "images": photos, "annotations": records}))
     return [row for _, row, _ in boxes]
 
 
 def throughput(folder: Path) -> None:
     rates, rows = {}, examples("eval/coco")
-    for name, count, cores in (("figureground", BOXES, available_cores()), ("figureground, one core", ONE_CORE_BOXES, 1)):
+    for name, count, cores in (
+        ("figureground", BOXES, available_cores()),
+        ("figureground, one core", ONE_CORE_BOXES, 1),
+    ):
         write_coco(source := folder / f"{count}.json", count)
         with patch.dict(os.environ, FIGUREGROUND_THREADS=str(cores), OPENCV_FOR_THREADS_NUM=str(cores)):
             rates[name] = 1000 * count / process("-m", "figureground", "label", source, "-o", folder / str(count))[0]
@@ -58,12 +73,22 @@ def throughput(folder: Path) -> None:
     rates["grabCut loop"] = 1000 * len(masks) / time
     sam, sample = Sam(), by_photo(rows)[::SAM_ONE_IN]
     encoded, encoding = timed(lambda: [sam.encode(group[0].rgb()) for group in sample])
-    masks, decoding = timed(lambda: [sam.cut(each, row.box) for each, group in zip(encoded, sample, strict=True) for row in group])
+    masks, decoding = timed(
+        lambda: [sam.cut(each, row.box) for each, group in zip(encoded, sample, strict=True) for row in group]
+    )
     rates["SAM loop"] = 1000 / (encoding / len(sample) * len(by_photo(rows)) / len(rows) + decoding / len(masks))
-    print_table(["end to end", "boxes a second", "figureground's lead"], [[n, f"{r:.2f}", f"{rates['figureground'] / r:.2f}"] for n, r in rates.items()])
+    print_table(
+        ["end to end", "boxes a second", "figureground's lead"],
+        [[n, f"{r:.2f}", f"{rates['figureground'] / r:.2f}"] for n, r in rates.items()],
+    )
 
-    written = [each["segmentation"] for each in json.loads((folder / f"{BOXES}/annotations.json").read_text())["annotations"]]
-    labelled = [row.score(from_runs(coco_runs(r["counts"]), r["size"][::-1]).T)[0] for row, r in zip(rows, written, strict=False)]
+    written = [
+        each["segmentation"] for each in json.loads((folder / f"{BOXES}/annotations.json").read_text())["annotations"]
+    ]
+    labelled = [
+        row.score(from_runs(coco_runs(r["counts"]), r["size"][::-1]).T)[0]
+        for row, r in zip(rows, written, strict=False)
+    ]
     library = [row.score(fg.cut(row.image, box_with_slack(row, 0)).mask)[0] for row in rows]
     print_table(["tight boxes", "mean F"], [["label", mean_interval(labelled)], ["cut", mean_interval(library)]])
 
@@ -73,7 +98,9 @@ def scaling(folder: Path) -> None:
     for count in SCALING_BOXES:
         write_coco(source := folder / f"{count}.json", count)
         time, megabytes = process("-c", WITHOUT_NETWORK, "label", source, "-o", folder / str(count))
-        rows.append([f"{count:,}", f"{time / count:.2f}", f"{megabytes:.0f}", f"{process('-c', ONLY_PARSING, source)[1]:.0f}"])
+        rows.append(
+            [f"{count:,}", f"{time / count:.2f}", f"{megabytes:.0f}", f"{process('-c', ONLY_PARSING, source)[1]:.0f}"]
+        )
     print_table(["boxes, network stubbed", "ms a box", "peak MB", "peak MB of parsing alone"], rows)
 
 

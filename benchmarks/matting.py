@@ -47,7 +47,9 @@ def large_edges() -> None:
         rgb, truth = large_photo(rng, examples("eval/grabcut"))
         mask = fg.cut(rgb, loose_box(truth)).mask
         scores.append((f_measure(mask, truth), boundary_f(mask, truth, 3)))
-    print_table(["24-megapixel composites", "F", "boundary F at 3 px"], [["network", *map(mean_interval, np.transpose(scores))]])
+    print_table(
+        ["24-megapixel composites", "F", "boundary F at 3 px"], [["network", *map(mean_interval, np.transpose(scores))]]
+    )
 
 
 if __name__ == "__main__":

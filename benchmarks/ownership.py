@@ -30,7 +30,9 @@ def _judged(photos: list[LabelledPhoto], method: str = "combined") -> list[tuple
 
 def accuracy(photos: list[LabelledPhoto]) -> None:
     results = {method: _judged(photos, method) for method in ("combined", "spectral")}
-    print_table(["method", "border points right"], [[m, share_interval([right for right, _ in r])] for m, r in results.items()])
+    print_table(
+        ["method", "border points right"], [[m, share_interval([right for right, _ in r])] for m, r in results.items()]
+    )
     right, confidence = map(np.concatenate, zip(*results["combined"], strict=True))
     groups = [np.digitize(confidence, CONFIDENCE_STEPS) == step for step in range(1, len(CONFIDENCE_STEPS))]
     rows = [[f"{confidence[g].mean():.2f}", f"{right[g].mean():.2f}", f"{g.mean():.0%}"] for g in groups if g.any()]
@@ -61,7 +63,9 @@ def layer_order() -> None:
         shuffled = rng.permutation(scene.labels.max()) + 1
         order = shuffled[list(fg.layers(scene.rgb, [loose_box(scene.labels == n) for n in shuffled]).order)].tolist()
         results.append(np.array([order.index(behind) < order.index(ahead) for behind, ahead in scene.overlapping]))
-    print_table(["layers", "overlapping pairs in the right order"], [[f"{COMPOSITES} composites", share_interval(results)]])
+    print_table(
+        ["layers", "overlapping pairs in the right order"], [[f"{COMPOSITES} composites", share_interval(results)]]
+    )
 
 
 def cells(count: int, shape: tuple[int, int]) -> Array:
@@ -79,13 +83,18 @@ def speed(photos: list[LabelledPhoto]) -> None:
         jobs = (lambda p=photo, b=box: grabcut(p.rgb, b), lambda p=photo: fg.ownership(p.rgb, p.regions).order)
         times.append([timed(job)[1] for job in jobs])
     theirs, ours = np.median(times, axis=0)
-    print(f"A 481 x 321 photo: {ours:.1f} ms, against {theirs:.0f} ms for one box of grabCut: {theirs / ours:.1f} times\n")
+    print(
+        f"A 481 x 321 photo: {ours:.1f} ms, against {theirs:.0f} ms for one box of grabCut: {theirs / ours:.1f} times\n"
+    )
     rows = []
     for shape in ((321, 481), (3456, 5184)):
         rgb = cv2.resize(photos[0].rgb, shape[::-1])
         for count in (20, 200, 2000):
             labels = cells(count, shape)
-            (borders, _), time = min((timed(lambda r=rgb, l=labels: (b := fg.ownership(r, l), b.order)) for _ in range(2)), key=lambda run: run[1])  # noqa: E741
+            (borders, _), time = min(
+                (timed(lambda r=rgb, c=labels: (b := fg.ownership(r, c), b.order)) for _ in range(2)),
+                key=lambda run: run[1],
+            )
             rows.append([f"{shape[1]} x {shape[0]}", count, f"{len(borders.points):,}", f"{time:.0f}"])
     print_table(["photo", "regions", "border points", "ms"], rows)
 

@@ -52,13 +52,20 @@ def browser_delay(address: str) -> None:
     rows, columns = large.rgb().shape[:2]
     objects = [row for row in examples("eval/large") if row.image == large.image]
     most = Example(large.image, large.box.union(Box(100, 100, columns - 100, rows - 100)), large.labels, 0)
-    cases = {"ordinary photo": examples("eval/grabcut")[:1], f"{columns} x {rows}, its objects": objects, f"{columns} x {rows}, nearly all of it": [most]}
+    cases = {
+        "ordinary photo": examples("eval/grabcut")[:1],
+        f"{columns} x {rows}, its objects": objects,
+        f"{columns} x {rows}, nearly all of it": [most],
+    }
     with chromium() as browser:
         page = browser.new_page()
         page.goto(address)
         page.evaluate(STOPWATCH)
         results = {name: delays(Editor(page), own) for name, own in cases.items()}
-    print_table(["release to mask", "median ms", "worst ms"], [[n, f"{np.median(d):.0f}", f"{max(d):.0f}"] for n, d in results.items()])
+    print_table(
+        ["release to mask", "median ms", "worst ms"],
+        [[n, f"{np.median(d):.0f}", f"{max(d):.0f}"] for n, d in results.items()],
+    )
 
 
 def load(address: str, pid: int) -> None:
@@ -88,7 +95,8 @@ def load(address: str, pid: int) -> None:
             memory.append(psutil.Process(pid).memory_info().rss >> 20)
             time.sleep(0.25)
     statuses = [status for each in clients for status in each.result()]
-    print(f"{len(statuses)} requests in {time.perf_counter() - start:.0f} s, {sum(status != 200 for status in statuses)} errors")
+    errors = sum(status != 200 for status in statuses)
+    print(f"{len(statuses)} requests in {time.perf_counter() - start:.0f} s, {errors} errors")
     print(f"/health: median {np.median(health):.0f} ms, worst {max(health):.0f} ms")
     print("MB in each eighth of the run:", [int(part.max()) for part in np.array_split(memory, 8)])
 

@@ -34,7 +34,9 @@ def splits(groups: Array) -> Iterator[tuple[Array, Array]]:
 
 def right(classifier: SpectralClassifier, patches: Array) -> float:
     """The percentage right, over each patch and its swapped negative."""
-    return 50 * float((classifier.predict(patches) > 0).mean() + (classifier.predict(patches[:, ::-1, ::-1]) < 0).mean())
+    return 50 * float(
+        (classifier.predict(patches) > 0).mean() + (classifier.predict(patches[:, ::-1, ::-1]) < 0).mean()
+    )
 
 
 def spread(percentages: list[float]) -> str:
@@ -52,10 +54,33 @@ def tables(name: str, published: str, places: list[Places]) -> None:
         fixed = SpectralClassifier(variant=variant, C=search.C_, gamma=search.gamma_)
         fitted = [(clone(fixed).fit(patches[train]), test) for train, test in by_patch]
         tests = [spread([right(model, each[test]) for model, test in fitted]) for each in shifted]
-        by_photo = spread([right(fixed.fit(patches[train]), patches[test]) for train, test in splits(photo_numbers(places))])
+        by_photo = spread(
+            [right(fixed.fit(patches[train]), patches[test]) for train, test in splits(photo_numbers(places))]
+        )
         everything = f"{right(fixed.fit(patches), patches):.1f}"
-        rows.append([variant, f"{search.gamma_:.3g}", f"{search.C_:.3g}", f"{100 * search.cv_score_:.1f}", tests[0], by_photo, everything, *tests[1:]])
-    header = ["gamma", "C", "CV", "test, split by patch", "by photo", "training accuracy", "shift 1", "shift 2", "shift 3"]
+        rows.append(
+            [
+                variant,
+                f"{search.gamma_:.3g}",
+                f"{search.C_:.3g}",
+                f"{100 * search.cv_score_:.1f}",
+                tests[0],
+                by_photo,
+                everything,
+                *tests[1:],
+            ]
+        )
+    header = [
+        "gamma",
+        "C",
+        "CV",
+        "test, split by patch",
+        "by photo",
+        "training accuracy",
+        "shift 1",
+        "shift 2",
+        "shift 3",
+    ]
     print_table([f"{name}, {len(patches):,} patches", *header], rows)
 
 
@@ -92,13 +117,37 @@ def claims(places: list[Places]) -> None:
     long_ones = [np.flatnonzero(contour == each) for each in np.flatnonzero(np.bincount(contour) >= 32)]
     bands, counts = [(1, 2), (3, 4), (5, 6), (7, 8), (3, 8), (1, 8)], [1, 2, 4, 8, 16, 32]
     for name, variant in (("as printed", PAPER), ("best variant", BEST)):
-        by_band.plot([f"{a}-{b}" for a, b in bands], [np.mean(held_out(patches, replace(variant, band=band))) for band in bands], "o", label=name)
-        margins = SpectralClassifier(variant=variant, **PAPERS_SETTINGS).fit(patches).decision_function(patches_of(everywhere))
-        pooled = [100 * np.mean([margins[rng.choice(own, n, replace=False)].sum() > 0 for own in long_ones * 30]) for n in counts]
+        by_band.plot(
+            [f"{a}-{b}" for a, b in bands],
+            [np.mean(held_out(patches, replace(variant, band=band))) for band in bands],
+            "o",
+            label=name,
+        )
+        margins = (
+            SpectralClassifier(variant=variant, **PAPERS_SETTINGS)
+            .fit(patches)
+            .decision_function(patches_of(everywhere))
+        )
+        pooled = [
+            100 * np.mean([margins[rng.choice(own, n, replace=False)].sum() > 0 for own in long_ones * 30])
+            for n in counts
+        ]
         by_count.semilogx(counts, pooled, "o-", base=2, label=name)
-    by_count.semilogx(counts, 100 * norm.cdf(norm.ppf(pooled[0] / 100) * np.sqrt(counts)), ":", color="grey", base=2, label="best, if patches were independent")
+    by_count.semilogx(
+        counts,
+        100 * norm.cdf(norm.ppf(pooled[0] / 100) * np.sqrt(counts)),
+        ":",
+        color="grey",
+        base=2,
+        label="best, if patches were independent",
+    )
     by_band.set(xlabel="frequency band (cycles)", ylabel="patches right (%)")
-    by_count.set(xlabel=f"patches pooled on each of {len(long_ones)} contours", ylabel="contours right (%)", xticks=counts, xticklabels=counts)
+    by_count.set(
+        xlabel=f"patches pooled on each of {len(long_ones)} contours",
+        ylabel="contours right (%)",
+        xticks=counts,
+        xticklabels=counts,
+    )
     for axes in (by_band, by_count):
         axes.legend()
     figure.savefig(PLOT, dpi=90)
@@ -110,9 +159,13 @@ def with_scipy(places: list[Places]) -> Array:
     for each in places:
         padded = np.pad(each.grey, 25, mode="symmetric")
         for (x, y), (nx, ny) in zip(each.centres.astype(int), each.normals, strict=True):
-            patch = ndimage.rotate(padded[y + 1 : y + 50, x + 1 : x + 50], np.degrees(np.arctan2(nx, -ny)), reshape=False, order=1)
+            patch = ndimage.rotate(
+                padded[y + 1 : y + 50, x + 1 : x + 50], np.degrees(np.arctan2(nx, -ny)), reshape=False, order=1
+            )
             lines = [lines for half in (patch[25:41, 8:41], patch[8:24, 8:41]) for lines in (half.T, half)]
-            features.append([(np.abs(fft.rfft(part * np.hamming(part.shape[1]))[:, 3:9]) ** 2).mean(axis=0).sum() for part in lines])
+            features.append(
+                [(np.abs(fft.rfft(part * np.hamming(part.shape[1]))[:, 3:9]) ** 2).mean(axis=0).sum() for part in lines]
+            )
     return np.array(features)
 
 

@@ -51,7 +51,9 @@ def process(*arguments: object) -> tuple[float, float]:
 
     def run() -> float:
         # GNU time, because a child of this process would count our memory as its own.
-        done = subprocess.run(["time", "-f", "%M", sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True, check=True)
+        done = subprocess.run(
+            ["time", "-f", "%M", sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True, check=True
+        )
         return int(done.stderr.split()[-1]) / 1024
 
     megabytes, time = timed(run)
@@ -66,7 +68,12 @@ def _compare(title: str, peer: str, script: str, photos: list[tuple[Path, fg.Box
         theirs.append(process("-c", script, photo, corners, out))
     base = np.median(theirs, axis=0)[0]
     rows = [
-        [name, f"{np.median(runs, axis=0)[0]:.0f}", f"{base / np.median(runs, axis=0)[0]:.2f}", f"{np.max(runs, axis=0)[1]:.0f}"]
+        [
+            name,
+            f"{np.median(runs, axis=0)[0]:.0f}",
+            f"{base / np.median(runs, axis=0)[0]:.2f}",
+            f"{np.max(runs, axis=0)[1]:.0f}",
+        ]
         for name, runs in (("figureground cut", ours), (peer, theirs))
     ]
     print_table([title, "median ms", "times the peer's speed", "peak MB"], rows)
@@ -76,7 +83,13 @@ def process_speed() -> None:
     rows, rng = examples("eval/grabcut"), np.random.default_rng(1)
     with tempfile.TemporaryDirectory() as name:
         out, large = Path(name, "out.png"), []
-        _compare("whole process, ordinary photo", "minimal grabCut script", GRABCUT_SCRIPT, [(r.image, r.box) for r in rows[::PROCESS_ONE_IN]], out)
+        _compare(
+            "whole process, ordinary photo",
+            "minimal grabCut script",
+            GRABCUT_SCRIPT,
+            [(r.image, r.box) for r in rows[::PROCESS_ONE_IN]],
+            out,
+        )
         for number in range(3):
             rgb, mask = large_photo(rng, rows)
             Image.fromarray(rgb).save(path := Path(name, f"{number}.jpg"), quality=92)

@@ -37,6 +37,8 @@ def background(*command, **options):
 def serving(*arguments):
     """`figureground serve`, as its address and its process."""
     port = free_port()
-    with background(sys.executable, "-m", "figureground", "serve", *arguments, "--port", port, "--no-browser") as process:
+    with background(
+        sys.executable, "-m", "figureground", "serve", *arguments, "--port", port, "--no-browser"
+    ) as process:
         wait_until(lambda: is_listening(port))
         yield f"http://127.0.0.1:{port}", process

@@ -19,7 +19,9 @@ def photo(tmp_path):
 
 def loaded_by(code):
     script = f"import sys, contextlib\nwith contextlib.suppress(SystemExit):\n {code}\nprint(*sys.modules)"
-    return set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split())
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
 
 
 def test_import_and_help_load_no_numerical_library():
@@ -32,8 +34,16 @@ def test_the_default_cut_loads_no_slow_library():
     assert "onnxruntime" in modules and not modules & {"numba", "scipy", "sklearn"}
 
 
+def test_onnx_runtime_is_told_not_to_report_usage():
+    code = "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); import figureground.models\n"
+    code += "assert 'onnxruntime' not in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_a_missing_extra_gives_the_install_line():
-    code = "import sys; sys.modules['fastapi'] = None; sys.argv[1:] = ['serve']; from figureground.cli import main; main()"
+    code = (
+        "import sys; sys.modules['fastapi'] = None; sys.argv[1:] = ['serve']; from figureground.cli import main; main()"
+    )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 2 and 'pip install ".[serve]"' in done.stderr
 
@@ -51,7 +61,19 @@ def test_hints_are_points_or_scribble_files(run, tmp_path):
     scribble = np.zeros((300, 500), np.uint8)
     scribble[145:155, 330:370] = 255
     (tmp_path / "s.png").write_bytes(encoded(scribble))
-    run("cut", "ring.png", "--box", "45,45,425,255", "--drop", "s.png", "--keep", "150,150", "--mask", "m.png", check=True)
+    run(
+        "cut",
+        "ring.png",
+        "--box",
+        "45,45,425,255",
+        "--drop",
+        "s.png",
+        "--keep",
+        "150,150",
+        "--mask",
+        "m.png",
+        check=True,
+    )
     mask = decoded(tmp_path / "m.png")
     assert mask[150, 150] and not mask[120:180, 320:380].any()
 
@@ -102,7 +124,12 @@ def test_an_empty_result_is_reported(run, tmp_path):
 def test_order_and_layers(run, tmp_path):
     for name, picture in zip(("two.png", "labels.png"), two_discs(), strict=True):
         (tmp_path / name).write_bytes(encoded(picture))
-    assert json.loads(run("order", "two.png", "--regions", "labels.png", "--json", "--plot", "p.png").stdout)["order"] == [0, 1, 2]
+    assert json.loads(run("order", "two.png", "--regions", "labels.png", "--json", "--plot", "p.png").stdout)[
+        "order"
+    ] == [0, 1, 2]
     assert decoded(tmp_path / "p.png").std() > 10
     boxes = [f"--box={','.join(map(str, box))}" for box in TWO_BOXES[::-1]]
-    assert run("layers", "two.png", *boxes, "--name=blue", "--name=red", "-o", "s.ora").stdout == "back to front: red, blue\n"
+    assert (
+        run("layers", "two.png", *boxes, "--name=blue", "--name=red", "-o", "s.ora").stdout
+        == "back to front: red, blue\n"
+    )

@@ -37,7 +37,17 @@ def test_heic_gives_the_picture():
 def test_every_kind_of_source_gives_the_same_pixels(tmp_path):
     path = tmp_path / "фото 写真 #1 %20.png"
     path.write_bytes(data := encoded(RGB))
-    for source in (path, str(path), data, io.BytesIO(data), Image.open(path), RGB, RGB / 255, RGB * 1.0, RGB.astype(int)):
+    for source in (
+        path,
+        str(path),
+        data,
+        io.BytesIO(data),
+        Image.open(path),
+        RGB,
+        RGB / 255,
+        RGB * 1.0,
+        RGB.astype(int),
+    ):
         assert np.array_equal(fg.open(source).rgb, RGB)
 
 
@@ -62,7 +72,9 @@ def test_deep_colour_keeps_16_bits_in_every_orientation(orientation):
 
 def test_planar_deep_tiff_is_read_like_an_interleaved_one():
     deep = RGB * np.uint16(257)
-    assert np.array_equal(fg.open(tiff(deep.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")).pixels, deep)
+    assert np.array_equal(
+        fg.open(tiff(deep.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")).pixels, deep
+    )
 
 
 @pytest.mark.parametrize("white", [4095, 65535])
@@ -81,7 +93,9 @@ def test_other_modes_look_as_pillow_shows_them(mode):
 
 
 def test_a_multi_page_file_gives_its_first_page():
-    assert np.array_equal(fg.open(encoded(RGB, "TIFF", save_all=True, append_images=[Image.new("RGB", (5, 5))])).rgb, RGB)
+    assert np.array_equal(
+        fg.open(encoded(RGB, "TIFF", save_all=True, append_images=[Image.new("RGB", (5, 5))])).rgb, RGB
+    )
 
 
 def test_palette_transparency_is_kept():
@@ -121,14 +135,30 @@ def test_the_pixel_limit_is_ours_and_pillows_is_left_alone(side, cause):
 
 
 @pytest.mark.parametrize(
-    "box", [(10, 20, 100, 60), (100, 60, 10, 20), (10.7, 20.2, 99.1, 59.9), "10, 20, 100, 60", "(10 20 100 60)", (10, 20, 999, 60)]
+    "box",
+    [
+        (10, 20, 100, 60),
+        (100, 60, 10, 20),
+        (10.7, 20.2, 99.1, 59.9),
+        "10, 20, 100, 60",
+        "(10 20 100 60)",
+        (10, 20, 999, 60),
+    ],
 )
 def test_boxes_are_read_as_people_give_them(box):
     assert parse_box(box, Box(0, 0, 100, 80)) == (10, 20, 100, 60)
 
 
 @pytest.mark.parametrize(
-    ("box", "cause"), [((5, 5, 5, 9), "empty"), ((200, 0, 300, 9), "outside"), ((1, 2, 3), "X0,Y0"), ("a,b,c,d", "X0"), ((0, 0, np.inf, 5), "X0"), (7, "X0")]
+    ("box", "cause"),
+    [
+        ((5, 5, 5, 9), "empty"),
+        ((200, 0, 300, 9), "outside"),
+        ((1, 2, 3), "X0,Y0"),
+        ("a,b,c,d", "X0"),
+        ((0, 0, np.inf, 5), "X0"),
+        (7, "X0"),
+    ],
 )
 def test_unusable_boxes_name_their_cause(box, cause):
     with pytest.raises(fg.InputError, match=cause):

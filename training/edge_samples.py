@@ -35,7 +35,9 @@ def pasted_edge(rng: Generator) -> tuple[RGB, Floats]:
     """A real object, enlarged, with a crisp edge on a new ground: the look of a photo of many megapixels."""
     zoom = np.exp(rng.uniform(0, np.log(12)))
     colours, blocky = real_edge(rng, zoom)
-    alpha = np.clip((cv2.GaussianBlur(blocky, (0, 0), 0.3 + 0.8 * zoom) - rng.uniform(0.5, 0.7)) * 2.2 * zoom + 0.5, 0, 1)
+    alpha = np.clip(
+        (cv2.GaussianBlur(blocky, (0, 0), 0.3 + 0.8 * zoom) - rng.uniform(0.5, 0.7)) * 2.2 * zoom + 0.5, 0, 1
+    )
     alpha = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.2, 1.2))
     ground = drawings.texture(rng, TILE, zoom=0.2 / zoom * rng.uniform(0.5, 2))
     return np.clip(over(ground, colours.astype(np.float32), alpha), 0, 255).astype(np.uint8), alpha
@@ -93,7 +95,10 @@ def _displaced(rng: Generator, alpha: Floats, pixels: float) -> Floats:
 
 
 def _sample(rng: Generator, rgb: RGB, rough: Floats, target: Floats, weight: Floats | None = None) -> Sample:
-    stack = np.concatenate([recolour(rng, rgb).transpose(2, 0, 1), [rough, target, np.ones_like(rough) if weight is None else weight]], dtype=np.float32)
+    stack = np.concatenate(
+        [recolour(rng, rgb).transpose(2, 0, 1), [rough, target, np.ones_like(rough) if weight is None else weight]],
+        dtype=np.float32,
+    )
     stack = stack[..., ::-1] if rng.random() < 0.5 else stack
     return stack[:4], stack[4:5], stack[5:]
 

@@ -10,7 +10,7 @@ from training.loop import batch, checkpoint_of, mask_loss, soft_iou, train
 from training.pruning import prune
 from training.samples import Sample, corrected, random_sample
 
-STEPS = 4800
+STEPS = 4400
 FRESH, CORRECTED = 6, 2  # Samples in a batch. The corrected ones answer errors that the last step made.
 READING_WEIGHTS = torch.tensor([0.6, 0.25, 0.15])
 RATES = {"encoder": 3.5e-5, "decoder": 7e-5, "into_encoder": 3e-4, "into_decoder": 3e-4}

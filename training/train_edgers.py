@@ -11,7 +11,7 @@ from training.edge_samples import mask_sample, matte_sample
 from training.edger import mask_edger, matte_edger
 from training.loop import batch, train
 
-MASK_STEPS, MATTE_STEPS = 14000, 6000
+MASK_STEPS, MATTE_STEPS = 10000, 5500
 BATCH = 24
 RATE = 5e-3
 
@@ -40,6 +40,8 @@ def train_matte_edger(steps: int = MATTE_STEPS, seed: int = 0) -> None:
         logits = model(planes)
         error = (opacity_of(logits.sigmoid()) - target) * weight
         slopes = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-        return 10 * (error.abs().mean() + slopes / 2) + functional.binary_cross_entropy_with_logits(logits, target, weight)
+        return 10 * (error.abs().mean() + slopes / 2) + functional.binary_cross_entropy_with_logits(
+            logits, target, weight
+        )
 
     train("matte", model, loss_of, steps=steps, rate_of=lambda _: RATE, seed=seed)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 """Height x width, true on the figure."""
-RGB = NDArray[np.uint8]
-"""Height x width x 3."""
-Floats = NDArray[np.float32]
+RGB = Array
+"""Height x width x 3, uint8. OpenCV's stubs do not track types, so this and the next are for readers."""
+Floats = Array
+"""Any shape, float32."""

@@ -32,7 +32,7 @@ def _private_cache() -> str:
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL. Numba caches beside the source, or else in the user's home."""
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
     try:
         compiled.enable_caching()
     except RuntimeError:

@@ -1,5 +1,6 @@
 """The embedded networks, run by ONNX Runtime."""
 
+import os
 import threading
 from functools import cache
 from pathlib import Path
@@ -10,12 +11,16 @@ from figureground.threads import thread_count
 
 WEIGHTS = Path(__file__).with_name("weights")
 _loading = threading.Lock()
+# ONNX Runtime's official builds report usage to Microsoft unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 @cache
-def _session(name: str, threads: int) -> Any:
+def _session(name: str, threads: int, process: int) -> Any:
+    """One for each `process`, because a forked child does not inherit the session's threads."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -26,7 +31,7 @@ def _session(name: str, threads: int) -> Any:
 
 def _loaded(name: str) -> Any:
     with _loading:
-        return _session(name, thread_count())
+        return _session(name, thread_count(), os.getpid())
 
 
 def preload(name: str) -> None:

@@ -7,14 +7,20 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-T, R = TypeVar("T"), TypeVar("R")
+from figureground.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
 _alone = ContextVar("alone", default=False)
 
 
 def available_cores() -> int:
     """$FIGUREGROUND_THREADS, or the cores that this process may run on."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, int(os.environ.get("FIGUREGROUND_THREADS") or allowed))
+    chosen = os.environ.get("FIGUREGROUND_THREADS") or str(allowed)
+    if not chosen.isdecimal() or not int(chosen):
+        raise InputError(f"FIGUREGROUND_THREADS must be a whole number from 1, not {chosen!r}")
+    return int(chosen)
 
 
 def thread_count() -> int:

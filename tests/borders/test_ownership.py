@@ -24,7 +24,9 @@ def test_a_whole_disc_is_in_front_of_a_bitten_one_and_both_of_the_ground():
 def test_points_lie_midway_between_the_two_regions_named():
     borders = fg.ownership(IMAGE, LABELS)
     (x0, y0), (x1, y1) = np.floor(borders.points).astype(int).T, np.ceil(borders.points).astype(int).T
-    assert np.array_equal(np.sort([LABELS[y0, x0], LABELS[y1, x1]], axis=0), np.sort([borders.front, borders.back], axis=0))
+    assert np.array_equal(
+        np.sort([LABELS[y0, x0], LABELS[y1, x1]], axis=0), np.sort([borders.front, borders.back], axis=0)
+    )
     assert len(x0) == np.count_nonzero(np.diff(LABELS, axis=0)) + np.count_nonzero(np.diff(LABELS, axis=1))
 
 
@@ -78,7 +80,13 @@ def test_a_photo_alone_gives_regions_and_their_order():
 
 @pytest.mark.parametrize(
     ("regions", "cause"),
-    [(LABELS[:50], "280 x 50, but the photo is 280 x 200"), ([LABELS[:9] > 0], "mask 1 is 280 x 9"), (LABELS / 3, "whole numbers"), (encoded(LABELS, "JPEG"), "JPEG"), (np.arange(56000).reshape(200, 280), "past the limit")],
+    [
+        (LABELS[:50], "280 x 50, but the photo is 280 x 200"),
+        ([LABELS[:9] > 0], "mask 1 is 280 x 9"),
+        (LABELS / 3, "whole numbers"),
+        (encoded(LABELS, "JPEG"), "JPEG"),
+        (np.arange(56000).reshape(200, 280), "past the limit"),
+    ],
     ids=range(5),
 )
 def test_unusable_regions_name_their_cause(regions, cause):
@@ -88,7 +96,9 @@ def test_unusable_regions_name_their_cause(regions, cause):
 
 def random_claims(seed, count):
     rng = np.random.default_rng(seed)
-    front, back = rng.permuted([pair for pair in itertools.combinations(range(count), 2) if rng.random() < 0.7 or pair == (0, 1)], axis=1).T
+    front, back = rng.permuted(
+        [pair for pair in itertools.combinations(range(count), 2) if rng.random() < 0.7 or pair == (0, 1)], axis=1
+    ).T
     return front, back, rng.random(len(front))
 
 

@@ -38,7 +38,9 @@ def test_patches_are_turned_as_scipy_turns_them(degrees):
 
 
 def test_the_figure_is_at_the_bottom_and_a_shift_moves_the_halves_apart():
-    depth = (128 + 4 * (120 - np.hypot(*(np.indices(MASK.shape) - [[[159.5]], [[239.5]]])))).clip(0, 255).astype(np.uint8)
+    depth = (
+        (128 + 4 * (120 - np.hypot(*(np.indices(MASK.shape) - [[[159.5]], [[239.5]]])))).clip(0, 255).astype(np.uint8)
+    )
     plain, shifted = (spectral.figure_patches(depth, MASK, shift=shift)[:, :, 16].mean(axis=0) for shift in (0, 2))
     assert plain[[6, 16, 26]] == pytest.approx([88, 128, 168], abs=2)
     assert shifted[[6, 26]] == pytest.approx([80, 176], abs=2)
@@ -58,13 +60,18 @@ def test_the_estimator_works_with_scikit_learn(variant):
     patches = spectral.figure_patches(rough_on_smooth(0), MASK, count=90)
     labels = np.arange(90) % 2 * 2 - 1
     mixed = np.where(labels[:, None, None] > 0, patches, patches[:, ::-1, ::-1]).reshape(90, -1)
-    assert cross_val_score(clone(spectral.SpectralClassifier(variant=variant, C=1, gamma=0.5)), mixed, labels, cv=3).min() > 0.95
+    assert (
+        cross_val_score(clone(spectral.SpectralClassifier(variant=variant, C=1, gamma=0.5)), mixed, labels, cv=3).min()
+        > 0.95
+    )
 
 
 def test_the_margin_is_scikit_learns():
     points = np.random.default_rng(0).normal(size=(50, 4))
     machine = SVC(gamma=0.4).fit(points, np.sign(points[:, 0]))
-    model = spectral.SpectralModel(spectral.PAPER, 0, 1, machine.support_vectors_, machine.dual_coef_[0], machine.intercept_[0], 0.4)
+    model = spectral.SpectralModel(
+        spectral.PAPER, 0, 1, machine.support_vectors_, machine.dual_coef_[0], machine.intercept_[0], 0.4
+    )
     assert model.margin(points) == pytest.approx(machine.decision_function(points), abs=1e-4)
 
 
@@ -80,7 +87,8 @@ def test_labelme_polygons_become_labels(tmp_path, suffix):
     polygon = "".join(f"<pt><x>{x}</x><y>{y}</y></pt>" for x, y in points)
     texts = {
         ".json": json.dumps({"imagePath": "a.png", "shapes": [{"label": "thing", "points": points}]}),
-        ".xml": f"<annotation><filename>a.png</filename><object><name>thing</name><polygon>{polygon}</polygon></object></annotation>",
+        ".xml": f"<annotation><filename>a.png</filename><object><polygon>{polygon}</polygon>"
+        "<name>thing</name></object></annotation>",
     }
     (tmp_path / "a.png").write_bytes(encoded(rough_on_smooth(0)))
     (tmp_path / f"a{suffix}").write_text(texts[suffix])

@@ -65,7 +65,9 @@ def test_distances_match_their_definitions():
     sampled = [np.mean(p.logpdf(x := p.rvs(200_000, 1)) - q.logpdf(x)) for p, q in ((one, other), (other, one))]
     assert adaptive.min_kl_divergence(gaussians)[0, 1] == pytest.approx(min(sampled) + 2.5, abs=0.05)
     gap = np.subtract(*gaussians.means)
-    assert adaptive.min_mahalanobis(gaussians)[0, 1] == pytest.approx(min(gap @ np.linalg.solve(c, gap) for c in gaussians.covariances))
+    assert adaptive.min_mahalanobis(gaussians)[0, 1] == pytest.approx(
+        min(gap @ np.linalg.solve(c, gap) for c in gaussians.covariances)
+    )
 
 
 def test_distances_are_finite_on_singular_patches():
@@ -95,7 +97,9 @@ def test_the_papers_own_candidates_find_a_ring_under_both_distances():
 @given(st.integers(0, 10**6))
 def test_the_minimum_cut_is_as_good_as_trying_every_labelling(seed):
     rng = np.random.default_rng(seed)
-    first, second = np.array([pair for pair in itertools.combinations(range(8), 2) if rng.random() < 0.5 or pair == (0, 1)]).T.copy()
+    first, second = np.array(
+        [pair for pair in itertools.combinations(range(8), 2) if rng.random() < 0.5 or pair == (0, 1)]
+    ).T.copy()
     graph = PatchGraph(8, first, second, first, first)
     gains, costs = rng.integers(-9, 10, 8) * 1.0, rng.integers(0, 6, len(first)) * 1.0
     every = np.array([graph.best_labelling(gains, costs), *itertools.product([False, True], repeat=8)])
@@ -105,8 +109,12 @@ def test_the_minimum_cut_is_as_good_as_trying_every_labelling(seed):
 
 def test_kernels_compile_once_and_say_so_when_there_is_no_writable_folder(tmp_path):
     """Numba is left only the cache folder that `kernel` falls back on."""
-    code = "from figureground.cutting.adaptive import fit_gaussians as f; import numpy as n; f(n.zeros((2,2,3)), n.zeros((2,2),int))"
+    code = "from figureground.cutting.adaptive import *; from numpy import ones\n"
+    code += "fit_gaussians(ones((2, 2, 3)), ones((2, 2), int))"
     env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "TMPDIR": str(tmp_path)}
-    said = [subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True).stderr for _ in range(2)]
+    said = [
+        subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True).stderr
+        for _ in range(2)
+    ]
     assert "Compiling" in said[0]
     assert said[1] == ""

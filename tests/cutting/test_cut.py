@@ -76,7 +76,9 @@ def test_awkward_objects(method, case):
     _, image, truth, least = case
     x, y, width, height = cv2.boundingRect(truth.astype(np.uint8))
     dx, dy = 1 + width // 20, 1 + height // 20
-    assert f_measure(fg.cut(image, (x - dx, y - dy, x + width + dx, y + height + dy), method=method).mask, truth) > least
+    assert (
+        f_measure(fg.cut(image, (x - dx, y - dy, x + width + dx, y + height + dy), method=method).mask, truth) > least
+    )
 
 
 @both_methods

@@ -88,7 +88,12 @@ def test_nothing_is_written_over_the_photo_or_left_half_done(tmp_path):
     (path := tmp_path / "photo.png").write_bytes(original := encoded(IMAGE))
     (tmp_path / "link.png").symlink_to(path)
     result = fg.cut(path, DISC_BOX)
-    for name, options in (("photo.png", {}), ("link.png", {}), ("out.bmp", {}), ("out.png", {"background": "nocolour"})):
+    for name, options in (
+        ("photo.png", {}),
+        ("link.png", {}),
+        ("out.bmp", {}),
+        ("out.png", {"background": "nocolour"}),
+    ):
         with pytest.raises(fg.InputError):
             result.save(tmp_path / name, **options)
     assert path.read_bytes() == original

@@ -16,7 +16,9 @@ COCO = {
         {"id": 0, "file_name": "a.png", "width": 200, "height": 120, "camera": "left"},
         {"id": 5, "file_name": "empty.png", "width": 200, "height": 120},
     ],
-    "annotations": [{"id": 0, "image_id": 0, "category_id": 7, "bbox": [40, 12, 100, 96], "segmentation": [], "note": "kept"}],
+    "annotations": [
+        {"id": 0, "image_id": 0, "category_id": 7, "bbox": [40, 12, 100, 96], "segmentation": [], "note": "kept"}
+    ],
 }
 STUDIO = {"x": 20, "y": 10, "width": 50, "height": 80, "rotation": 0, "rectanglelabels": ["ring"]}
 RESULT = {"id": "r", "type": "rectanglelabels", "original_width": 200, "original_height": 120, "value": STUDIO}
@@ -33,7 +35,10 @@ FILES = {
     },
     "labelme": {
         "a.json": json.dumps(
-            {"imagePath": "..\\images\\a.png", "shapes": [{"label": "ring", "shape_type": "rectangle", "points": [[140, 12], [40, 108]]}]}
+            {
+                "imagePath": "..\\images\\a.png",
+                "shapes": [{"label": "ring", "shape_type": "rectangle", "points": [[140, 12], [40, 108]]}],
+            }
         )
     },
     "cvat": {
@@ -41,7 +46,9 @@ FILES = {
         '<box label="ring" xtl="40" ytl="12" xbr="140" ybr="108"/></image></annotations>'
     },
     "label_studio": {
-        "export.json": json.dumps([{"id": 1, "data": {"image": "/data/upload/1/a.png"}, "annotations": [{"result": [RESULT]}]}])
+        "export.json": json.dumps(
+            [{"id": 1, "data": {"image": "/data/upload/1/a.png"}, "annotations": [{"result": [RESULT]}]}]
+        )
     },
     "csv": {"boxes.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,200,120,ring,40,12,140,108\n"},
 }
@@ -64,7 +71,9 @@ def coco_with(*annotations, **photo):
 
 def many_photos(folder, count):
     names = [f"{number}.png" for number in range(count)]
-    return write(folder, {"boxes.csv": "image,x0,y0,x1,y1\n" + "".join(f"{name},40,12,140,108\n" for name in names)}, names)
+    return write(
+        folder, {"boxes.csv": "image,x0,y0,x1,y1\n" + "".join(f"{name},40,12,140,108\n" for name in names)}, names
+    )
 
 
 def contents(folder, *, state=True):

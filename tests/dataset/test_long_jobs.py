@@ -26,8 +26,14 @@ def test_missing_and_broken_photos_are_listed_and_tried_again(run, tmp_path):
     (source / "images/0.png").unlink()
     (source / "images/1.png").write_text("broken")
     done = run("label", "in/boxes.csv", "-o", "out")
-    assert done.returncode == 1 and "0.png: the photo was not found" in done.stderr and "1.png: the image is not" in done.stderr
-    assert [bool(a["segmentation"]) for a in json.loads((tmp_path / "out/annotations.json").read_text())["annotations"]] == [False, False, True]
+    assert (
+        done.returncode == 1
+        and "0.png: the photo was not found" in done.stderr
+        and "1.png: the image is not" in done.stderr
+    )
+    assert [
+        bool(a["segmentation"]) for a in json.loads((tmp_path / "out/annotations.json").read_text())["annotations"]
+    ] == [False, False, True]
     many_photos(source, 3)
     assert run("label", "in/boxes.csv", "-o", "out").returncode == 0
 
@@ -53,7 +59,13 @@ def test_a_job_resumes_after_a_full_disk_and_cuts_nothing_twice(tmp_path, monkey
 
     fg.label(source, tmp_path / "whole")
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(storage, "write", lambda where, pieces, scratch: write_file(where, until_full(pieces) if "annotations" in where else pieces, scratch))
+        patch.setattr(
+            storage,
+            "write",
+            lambda where, pieces, scratch: write_file(
+                where, until_full(pieces) if "annotations" in where else pieces, scratch
+            ),
+        )
         fg.label(source, out)
     assert not (out / "annotations.json").exists()
     monkeypatch.setattr(worker, "cut_shape", None)
@@ -85,7 +97,10 @@ def test_an_input_is_never_written_over(tmp_path):
 
 
 def test_the_report_shows_the_least_sure_first(tmp_path):
-    fg.label(write(tmp_path / "in", {"b.csv": "image,x0,y0,x1,y1\na.png,40,12,140,108\na.png,150,5,190,50\n"}), tmp_path / "out")
+    fg.label(
+        write(tmp_path / "in", {"b.csv": "image,x0,y0,x1,y1\na.png,40,12,140,108\na.png,150,5,190,50\n"}),
+        tmp_path / "out",
+    )
     first, second = map(float, re.findall(r"<b>([\d.]+)</b>", (tmp_path / "out/report.html").read_text()))
     assert first < second
 
@@ -96,11 +111,28 @@ def s3(tmp_path, monkeypatch):
     if not (weed := shutil.which("weed")):
         assert not os.environ.get("CI"), ".ci/run installs SeaweedFS"
         pytest.skip("needs SeaweedFS's `weed` on the PATH")
-    ports = {f"-{role}.port{kind}": free_port() for role in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")}
+    ports = {
+        f"-{role}.port{kind}": free_port() for role in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
     address = f"http://127.0.0.1:{ports['-s3.port']}"
-    for name, value in {"ENDPOINT_URL": address, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "EC2_METADATA_DISABLED": "true", "DEFAULT_REGION": "us-east-1"}.items():
+    for name, value in {
+        "ENDPOINT_URL": address,
+        "ACCESS_KEY_ID": "test",
+        "SECRET_ACCESS_KEY": "test",
+        "EC2_METADATA_DISABLED": "true",
+        "DEFAULT_REGION": "us-east-1",
+    }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
-    options = ["-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.port.iceberg=0", "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-master.raftHashicorp", f"-dir={tmp_path}"]
+    options = [
+        "-s3",
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+        "-s3.port.iceberg=0",
+        "-master.telemetry=false",
+        "-master.volumeSizeLimitMB=64",
+        "-master.raftHashicorp",
+        f"-dir={tmp_path}",
+    ]
     with background(weed, "server", *options, *(f"{name}={port}" for name, port in ports.items()), cwd=tmp_path):
         wait_until(lambda: is_listening(ports["-s3.port"]))
         fsspec.filesystem("s3").mkdir("bucket")
@@ -116,7 +148,18 @@ def on_a_cluster_that_loses_a_worker(source, out, started):
 
         with Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        with background(sys.executable, "-m", "figureground", "label", source, "-o", out, "--scheduler", address, stderr=subprocess.PIPE) as job:
+        with background(
+            sys.executable,
+            "-m",
+            "figureground",
+            "label",
+            source,
+            "-o",
+            out,
+            "--scheduler",
+            address,
+            stderr=subprocess.PIPE,
+        ) as job:
             wait_until(started)
             doomed.kill()
             assert job.poll() is None

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import figureground as fg
 from figureground.dataset.reading import read_dataset
 from figureground.dataset.storage import location
-from tests.dataset.samples import BOX, FILES, write
+from tests.dataset.samples import BOX, FILES, coco_with, write
 
 RESAVED = {
     "as it is": lambda text: text,
@@ -45,7 +45,11 @@ def test_csv_as_spreadsheets_save_it(tmp_path, text):
 
 
 def test_a_yolo_folder_needs_no_yaml(tmp_path):
-    files = {"labels/a.txt": "1 0.45 0.5 0.5 0.8\n", "labels/lost.txt": "0 .5 .5 .1 .1", "labels/classes.txt": "no\nring\n"}
+    files = {
+        "labels/a.txt": "1 0.45 0.5 0.5 0.8\n",
+        "labels/lost.txt": "0 .5 .5 .1 .1",
+        "labels/classes.txt": "no\nring\n",
+    }
     summary = fg.label(write(tmp_path / "in", files), tmp_path / "out")
     assert (summary.photos, summary.masks, len(summary.failures)) == (3, 1, 1)
     assert ",ring," in (tmp_path / "out/review.csv").read_text()
@@ -74,7 +78,25 @@ def test_unusable_annotations_name_their_cause(tmp_path, files, cause):
     assert not (tmp_path / "out").exists()
 
 
-ODD = ["", "null", "-1", "0", "1e999", "NaN", "[]", "{}", '""', '"x"', "[[]]", "true", "9" * 30, "<", "\0", "../..", "1e6"]
+ODD = [
+    "",
+    "null",
+    "-1",
+    "0",
+    "1e999",
+    "NaN",
+    "[]",
+    "{}",
+    '""',
+    '"x"',
+    "[[]]",
+    "true",
+    "9" * 30,
+    "<",
+    "\0",
+    "../..",
+    "1e6",
+]
 
 
 @pytest.mark.parametrize("format", FILES)
@@ -87,8 +109,33 @@ def test_a_damaged_file_is_labelled_or_refused_and_never_crashes(tmp_path_factor
         pieces[data.draw(st.integers(0, len(pieces) // 2 - 1)) * 2 + 1] = data.draw(st.sampled_from(ODD))
     folder = write(tmp_path_factory.mktemp("fuzz"), FILES[format] | {name: "".join(pieces)})
     try:
-        summary = fg.label(folder, folder / "out", to=data.draw(st.sampled_from(["coco", "yolo", "labelme", "cvat", "png"])))
+        summary = fg.label(
+            folder, folder / "out", to=data.draw(st.sampled_from(["coco", "yolo", "labelme", "cvat", "png"]))
+        )
     except fg.InputError as error:
         assert "\n" not in str(error)
     else:
         assert summary.photos and (folder / "out/report.html").exists()
+
+
+def test_one_broken_file_of_a_folder_costs_only_its_photo(tmp_path):
+    summary = fg.label(
+        write(tmp_path / "in", FILES["labelme"] | {"b.json": "../a link saved as text"}), tmp_path / "out"
+    )
+    assert (summary.masks, [name for name, _ in summary.failures]) == (1, ["b.json"])
+
+
+def test_an_output_inside_the_dataset_is_not_read_as_part_of_it(tmp_path):
+    source = write(tmp_path, FILES["coco"])
+    assert fg.label(source, source / "out").masks == fg.label(source, source / "out").masks == 1
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_four_corners_are_a_box_only_if_the_whole_dataset_is_like_that(tmp_path, others):
+    square = {"bbox": [40, 12, 100, 96], "segmentation": [[40, 12, 140, 12, 140, 108, 40, 108]], "confidence": 0.25}
+    triangle = {"bbox": [0, 0, 9, 9], "segmentation": [[0, 0, 9, 0, 9, 9]]}
+    yolo = {"labels/a.txt": "0 .2 .1 .7 .1 .7 .9 .2 .9\n" + "0 0 0 .1 0 .1 .1\n" * others}
+    for name, files in (("yolo", yolo), ("coco", coco_with(square, *[triangle] * others))):
+        assert fg.label(write(tmp_path / name, files), tmp_path / f"{name}-out").masks == 1 - others
+    [first, *_] = json.loads((tmp_path / "coco-out/annotations.json").read_text())["annotations"]
+    assert first["confidence" if others else "box_confidence"] == 0.25

@@ -41,7 +41,11 @@ def by_supervision(out):
 def by_datumaro(out):
     import datumaro
 
-    return [each.image > 0 for item in datumaro.Dataset.import_from(str(out / "annotations.xml"), "cvat") for each in item.annotations]
+    return [
+        each.image > 0
+        for item in datumaro.Dataset.import_from(str(out / "annotations.xml"), "cvat")
+        for each in item.annotations
+    ]
 
 
 def as_labelme_draws(out):
@@ -130,14 +134,20 @@ def test_boxes_drawn_before_exif_rotation_land_on_the_object(tmp_path, orientati
 
 
 def test_a_photo_of_other_proportions_fails_and_says_so(tmp_path):
-    summary = fg.label(write(tmp_path / "in", coco_with({"bbox": [1, 1, 9, 9]}, width=120, height=200)), tmp_path / "out")
+    summary = fg.label(
+        write(tmp_path / "in", coco_with({"bbox": [1, 1, 9, 9]}, width=120, height=200)), tmp_path / "out"
+    )
     assert summary.failures == [("a.png", "it is 200 x 120, but its annotations were made on 120 x 200")]
 
 
 def test_a_rotated_box_is_cut_along_its_own_axes(tmp_path):
     bar = np.reshape(turned(corners(50, 50, 150, 70), 35, (100, 60)), (4, 2))
     truth = cv2.fillPoly(np.zeros(SHAPE, np.uint8), [np.rint(bar - 0.5).astype(np.int32)], 1) > 0
-    files = {"b.xml": FILES["cvat"]["boxes.xml"].replace('xtl="40" ytl="12" xbr="140" ybr="108"', 'xtl="46" ytl="47" xbr="154" ybr="73" rotation="35"')}
+    files = {
+        "b.xml": FILES["cvat"]["boxes.xml"].replace(
+            'xtl="40" ytl="12" xbr="140" ybr="108"', 'xtl="46" ytl="47" xbr="154" ybr="73" rotation="35"'
+        )
+    }
     files["images/a.png"] = encoded(painted((truth | disc_mask(SHAPE, 135, 30, 12), RED)))
     summary = fg.label(write(tmp_path / "in", files), tmp_path / "out")
     assert iou(by_pycocotools(tmp_path / "out")[0], truth) > 0.9

@@ -35,7 +35,12 @@ def editor(browser, address):
         page, faults = context.new_page(), []
         page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
-        page.on("request", lambda request: "//127.0.0.1:" in request.url or request.url.startswith("data:") or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                "//127.0.0.1:" in request.url or request.url.startswith("data:") or faults.append(request.url)
+            ),
+        )
         page.goto(address)
         yield Editor(page)
         assert not faults

@@ -24,8 +24,15 @@ CONFIG = """<View><Image name="photo" value="$picture"/>
 <BrushLabels name="mask" toName="photo"><Label value="disc"/></BrushLabels>
 <RectangleLabels name="box" toName="photo" smart="true"><Label value="disc"/></RectangleLabels></View>"""
 SIZE = {"original_width": 200, "original_height": 120}
-RECTANGLE = SIZE | {"type": "rectanglelabels", "value": {"x": 22, "y": 12, "width": 46, "height": 76, "rectanglelabels": ["disc"]}}
-POINT = SIZE | {"type": "keypointlabels", "is_positive": True, "value": {"x": 45, "y": 50, "width": 0.3, "keypointlabels": ["disc"]}}
+RECTANGLE = SIZE | {
+    "type": "rectanglelabels",
+    "value": {"x": 22, "y": 12, "width": 46, "height": 76, "rectanglelabels": ["disc"]},
+}
+POINT = SIZE | {
+    "type": "keypointlabels",
+    "is_positive": True,
+    "value": {"x": 45, "y": 50, "width": 0.3, "keypointlabels": ["disc"]},
+}
 
 
 @pytest.fixture
@@ -48,10 +55,16 @@ def studio():
 
 
 def predict(configured, address, prompt=RECTANGLE):
-    client = TestClient(create_app(Settings(label_studio=configured, label_studio_token="key")), base_url="http://localhost")
+    client = TestClient(
+        create_app(Settings(label_studio=configured, label_studio_token="key")), base_url="http://localhost"
+    )
     assert client.get("/label-studio/health").json()["status"] == "UP"
     assert client.post("/label-studio/setup", json={"schema": CONFIG}).json()["model_version"]
-    body = {"tasks": [{"data": {"picture": address}}], "label_config": CONFIG, "params": {"context": {"result": [prompt]}}}
+    body = {
+        "tasks": [{"data": {"picture": address}}],
+        "label_config": CONFIG,
+        "params": {"context": {"result": [prompt]}},
+    }
     return client.post("/label-studio/predict", json=body)
 
 
@@ -70,7 +83,12 @@ def test_the_sdks_brush_masks_are_read():
 def test_nothing_is_fetched_but_from_the_configured_address(studio):
     address, asked = studio
     other_name = address.replace("127.0.0.1", "localhost")
-    for configured, photo in [(None, f"{address}/a"), (other_name, f"{address}/a"), (other_name, f"{address[5:]}/a"), (address, Path(__file__).as_uri())]:
+    for configured, photo in [
+        (None, f"{address}/a"),
+        (other_name, f"{address}/a"),
+        (other_name, f"{address[5:]}/a"),
+        (address, Path(__file__).as_uri()),
+    ]:
         assert predict(configured, photo).status_code == 400
     assert not asked
     assert predict(address, "/moved").status_code == 400
@@ -79,7 +97,12 @@ def test_nothing_is_fetched_but_from_the_configured_address(studio):
 
 def test_the_cvat_handler_answers_in_both_of_cvats_forms():
     context = SimpleNamespace(Response=SimpleNamespace)
-    body = {"image": base64.b64encode(encoded(IMAGE)).decode(), "pos_points": [], "neg_points": [], "obj_bbox": [[45, 15], [135, 105]]}
+    body = {
+        "image": base64.b64encode(encoded(IMAGE)).decode(),
+        "pos_points": [],
+        "neg_points": [],
+        "obj_bbox": [[45, 15], [135, 105]],
+    }
     answer = json.loads(cvat.handler(context, SimpleNamespace(body=body)).body)
     *runs, left, top, right, bottom = answer["shapes"][0]["points"]
     assert [left, top, right, bottom] == answer["bounds"]

@@ -62,7 +62,11 @@ def test_a_large_photo_is_previewed_small_and_exported_in_full(client):
 def test_exported_annotations_read_back(client, tmp_path, format):
     image, labels = two_discs()
     wanted = {"objects": [{"box": box} for box in TWO_BOXES], "format": format, "photo_name": "two.png"}
-    write(tmp_path, {"two.json": client.post(f"{uploaded(client, image)}/export", json=wanted).content, "two.png": encoded(image)}, ())
+    write(
+        tmp_path,
+        {"two.json": client.post(f"{uploaded(client, image)}/export", json=wanted).content, "two.png": encoded(image)},
+        (),
+    )
     [(_, read)] = fg.dataset.read_labels(tmp_path)
     assert (read == labels).mean() > 0.99
 
@@ -87,7 +91,9 @@ def test_refusals_name_their_cause(client, request_, status, cause):
 
 
 def test_a_body_of_unstated_length_is_limited_too(client):
-    response = client.post("/api/folder/open", content=iter([b" " * 5 * 2**20]), headers={"Content-Type": "application/json"})
+    response = client.post(
+        "/api/folder/open", content=iter([b" " * 5 * 2**20]), headers={"Content-Type": "application/json"}
+    )
     assert response.status_code == 413
 
 
@@ -107,7 +113,9 @@ def test_a_full_queue_refuses_work_and_health_still_answers():
             await asyncio.sleep(0)
         answers = [await client.post("/api/cut"), await client.get("/health")]
         release.set()
-        return [each.status_code for each in (*answers, (await asyncio.gather(*waiting))[0], await client.post("/api/cut"))]
+        return [
+            each.status_code for each in (*answers, (await asyncio.gather(*waiting))[0], await client.post("/api/cut"))
+        ]
 
     assert asyncio.run(scenario()) == [429, 200, 200, 200]
 
@@ -162,5 +170,10 @@ def test_schemathesis_finds_no_fault(tmp_path):
         photo = httpx.post(f"{address}/api/photos", files=PHOTO, timeout=60).json()["id"]
         (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.id" = "{photo}"\n')
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json", "--checks", checks]
-        done = subprocess.run([*command, "--max-examples=12", "--seed=1", "--phases=coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run(
+            [*command, "--max-examples=12", "--seed=1", "--phases=coverage,fuzzing"],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
     assert done.returncode == 0 and "generated" in done.stdout, done.stdout[-4000:]

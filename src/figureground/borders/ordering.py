@@ -59,7 +59,9 @@ def depth_order(count: int, front: Array, back: Array, weights: Array) -> list[i
     for ahead, behind, weight in zip(front.tolist(), back.tolist(), weights.tolist(), strict=True):
         leads[ahead][behind], leads[behind][ahead] = weight + 1e-9, -weight - 1e-9
     # A region that only hides others, or is only hidden, has a sure place.
-    rear, fore, placed, waiting = [], [], set(), deque(range(count))
+    rear: list[int] = []
+    fore: list[int] = []
+    placed, waiting = set(), deque(range(count))
     wins = [sum(lead > 0 for lead in each.values()) for each in leads]
     while waiting:
         node = waiting.popleft()

@@ -49,6 +49,6 @@ def find_regions(view: View) -> Array:
     # The watershed marks its own outer pixels, and the lines between regions, with -1.
     markers = np.pad(cv2.resize(seeds, view.rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST), 1)
     smooth = np.pad(cv2.GaussianBlur(view.rgb, (5, 5), 0), ((1, 1), (1, 1), (0, 0)), mode="edge")
-    labels = cv2.watershed(smooth, markers)[1:-1, 1:-1].clip(0).astype(np.uint8)
+    labels: Array = cv2.watershed(smooth, markers)[1:-1, 1:-1].clip(0).astype(np.uint8)
     labels = cv2.medianBlur(np.where(labels, labels, cv2.dilate(labels, np.ones((5, 5), np.uint8))), 5)
     return cv2.resize(labels, view.shape[::-1], interpolation=cv2.INTER_NEAREST)

@@ -11,6 +11,8 @@ from figureground.borders.contours import Contours
 from figureground.borders.ordering import depth_order
 from figureground.borders.view import View
 
+PAIR_KEYS = "front", "back", "confidence", "length"
+
 
 class Borders:
     """Who owns each border between regions. Two regions have one owner along all of their border.
@@ -30,18 +32,24 @@ class Borders:
         self.points, self.regions = contours.points, contours.labels
         self._ranked = np.where(odds[:, None] >= 0, contours.pairs, contours.pairs[:, ::-1]).T
         columns = [*contours.names[self._ranked], 1 / (1 + np.exp(-np.abs(odds))), contours.pair_lengths.astype(int)]
-        self.pairs = np.rec.fromarrays(columns, names="front,back,confidence,length")
+        self.pairs = np.rec.fromarrays(
+            columns, [(key, column.dtype) for key, column in zip(PAIR_KEYS, columns, strict=True)]
+        )
         self.front, self.back, self.confidence = (column[contours.pair_of_point] for column in columns[:3])
 
     @cached_property
     def order(self) -> list[int]:
         weights = self.pairs.length * (2 * self.pairs.confidence - 1)
-        return self.contours.names[depth_order(len(self.contours.names), *self._ranked, weights)].tolist()
+        return self.contours.names[
+            depth_order(len(self.contours.names), self._ranked[0], self._ranked[1], weights)
+        ].tolist()
 
     def to_dict(self) -> dict[str, Any]:
         """The order and the pairs, ready for JSON."""
-        keys = self.pairs.dtype.names or ()
-        return {"order": self.order, "borders": [dict(zip(keys, pair, strict=True)) for pair in self.pairs.tolist()]}
+        return {
+            "order": self.order,
+            "borders": [dict(zip(PAIR_KEYS, pair, strict=True)) for pair in self.pairs.tolist()],
+        }
 
     def ticks(self) -> tuple[Array, Array]:
         """Evenly spaced (x, y) points on the borders, and at each a unit vector towards the owner."""

@@ -30,7 +30,9 @@ def junctions(contours: Contours) -> Array:
     inside = around == contours.names[contours.pairs[pair[ends]]].T[..., None]
     angles = inside.reshape(2, len(ends), len(JUNCTION_RADII), RING_POINTS).mean(axis=3)
     totals = np.zeros((2, count, 2 * len(JUNCTION_RADII)))
-    np.add.at(totals, (slice(None), pair[ends]), np.dstack([angles - 1 / 3, np.abs(angles - 0.5) < 0.09]))
+    np.add.at(
+        totals.swapaxes(0, 1), pair[ends], np.dstack([angles - 1 / 3, np.abs(angles - 0.5) < 0.09]).swapaxes(0, 1)
+    )
     return (totals / (np.bincount(pair[ends], minlength=count) + 0.5)[:, None])[:, contours.pair_of_site]
 
 

@@ -68,7 +68,7 @@ class Cutter:
                 result.save(path, hard=self.hard, **self.style)
             else:
                 images.save(_picture(kind, first, result), path)
-        facts = {"size": photo.frame[2:], "box": result.box, "bounds": result.bounds, "area": result.area}
+        facts: Report = {"size": photo.frame[2:], "box": result.box, "bounds": result.bounds, "area": result.area}
         facts |= {"confidence": round(result.confidence, 4), "origin": result.origin}
         return facts | {kind: str(path) for kind, path in order.targets.items()}
 

@@ -14,9 +14,7 @@ BRUSH_CELLS = 12  # How far, in network pixels, a hint that the method ignored s
 def _touching(region: Mask, seeds: Mask) -> Mask:
     """The connected parts of `region` that hold a seed."""
     count, parts = cv2.connectedComponents(region.view(np.uint8), connectivity=4)
-    chosen = np.zeros(count, bool)
-    chosen[parts[seeds & region]] = True
-    return chosen[parts]
+    return (np.bincount(parts[seeds & region], minlength=count) > 0).take(parts.view(np.int32))
 
 
 def _widened(mask: Mask, radius: int, operation: int = cv2.MORPH_DILATE) -> Mask:

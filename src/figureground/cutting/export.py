@@ -73,7 +73,7 @@ def _shrunk(rgba: Array, width: int, height: int) -> Array:
     """Resample with colours weighted by opacity, so that blanked pixels do not darken the edge."""
     weighted = rgba.astype(np.float32)
     weighted[..., :3] *= weighted[..., 3:]
-    small = cv2.resize(weighted, (width, height), interpolation=cv2.INTER_AREA)
+    small: Array = cv2.resize(weighted, (width, height), interpolation=cv2.INTER_AREA)
     small[..., :3] *= (small[..., 3:] >= 0.5) / np.maximum(small[..., 3:], 0.5)
     return (small + 0.5).astype(rgba.dtype)
 

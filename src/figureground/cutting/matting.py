@@ -24,7 +24,7 @@ def opacity_of(probability: Any) -> Any:
 def matte(rgb: RGB, mask: Mask) -> Array:
     """8-bit alpha for a mask."""
     levels = pyramid(rgb, ladder((FIRST_SIDE, FIRST_SIDE), mask.shape, 1))
-    alpha = (resize(mask * np.uint8(255), levels[0].shape[:2]) > 127) * np.uint8(255)
+    alpha: Array = (resize(mask * np.uint8(255), levels[0].shape[:2]) > 127) * np.uint8(255)
     for index, level in enumerate(levels):
         frame = Box(0, 0, level.shape[1], level.shape[0])
         rough = cv2.resize(alpha, frame[2:], interpolation=cv2.INTER_LINEAR)

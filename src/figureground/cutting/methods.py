@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from types import ModuleType
@@ -11,7 +12,10 @@ import numpy as np
 from figureground.arrays import Array
 from figureground.cutting.corrections import apply_locally
 from figureground.cutting.task import Answer, Task
+from figureground.metrics import iou
 
+MAX_HYPOTHESES = 12
+ALIKE = 0.95  # Hypotheses with a higher IoU than this count as the same.
 # Each module has `answers(task)` and `propose(task, before)`. Imported on use: the adaptive method loads Numba.
 METHODS = {"network": "figureground.cutting.network", "adaptive": "figureground.cutting.adaptive.method"}
 
@@ -45,8 +49,16 @@ def corrected(task: Task, before: Answer, new_marks: Array) -> Answer:
     return _confined(task, replace(proposal, mask=mask))
 
 
-def alternatives(task: Task) -> Iterator[Answer]:
-    """Every answer on offer, the network's before the adaptive method's. Some may be alike."""
+def alternatives(task: Task, first: Answer) -> Iterator[Answer]:
+    """Answers that differ from the first and from each other, the network's before the adaptive method's."""
+    masks, ceiling = [first.mask], first.confidence or 1.0
     for name in METHODS if task.method == "network" else [task.method]:
-        for answer in _module(name).answers(task):
-            yield _confined(task, answer)
+        for answer in map(partial(_confined, task), _module(name).answers(task)):
+            overlaps = [iou(answer.mask, mask) for mask in masks]
+            if answer.mask.any() and max(overlaps) <= ALIKE:
+                masks.append(answer.mask)
+                # Either the first is right, and this is as right as it overlaps that, or the first is wrong.
+                ceiling = min(ceiling, answer.confidence, 1 - first.confidence * (1 - overlaps[0] * first.confidence))
+                yield replace(answer, confidence=ceiling)
+                if len(masks) == MAX_HYPOTHESES:
+                    return

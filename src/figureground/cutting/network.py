@@ -78,4 +78,6 @@ def propose(task: Task, before: Answer) -> Answer:
     marks, previous = (shrunk(task.marks, SQUARE), resize(before.mask * np.uint8(255), SQUARE) / np.float32(255))
     probabilities, qualities = predict(with_hints(planes, marks == KEEP, marks == DROP, previous))
     confidence = expected_iou(probabilities[0], qualities[0], planes[3], task.window.area)
-    return Answer(sharpen(task.photo.rgb, without_specks(_bytes(probabilities[0]), marks != 0)), confidence, "network, corrected")
+    return Answer(
+        sharpen(task.photo.rgb, without_specks(_bytes(probabilities[0]), marks != 0)), confidence, "network, corrected"
+    )

@@ -1,8 +1,8 @@
 """The result of cutting."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -18,11 +18,7 @@ from figureground.cutting.matting import matte
 from figureground.cutting.task import Answer, Task
 from figureground.files import PathLike, check_not_input, write_atomically
 from figureground.geometry import Box, bounding_box, reframe
-from figureground.metrics import iou
 from figureground.regions import Region
-
-MAX_HYPOTHESES = 12
-ALIKE = 0.95  # Hypotheses with a higher IoU than this count as the same.
 
 
 class Cut:
@@ -37,7 +33,7 @@ class Cut:
     """
 
     def __init__(self, task: Task, answer: Answer) -> None:
-        self.task, self._window_mask = task, answer.mask
+        self.task, self._answer = task, answer
         self.confidence, self.origin, self.box = min(float(answer.confidence), 1.0), answer.origin, task.extent
         self.box_mask: Mask = answer.mask[self.box.within(task.window).slices]
         self.box_mask.flags.writeable = False
@@ -57,7 +53,7 @@ class Cut:
 
     @cached_property
     def _window_alpha(self) -> Array:
-        return self.task.confine(matte(self.task.photo.rgb, self._window_mask), 255)
+        return self.task.confine(matte(self.task.photo.rgb, self._answer.mask), 255)
 
     @property
     def box_alpha(self) -> Array:
@@ -78,23 +74,15 @@ class Cut:
         tight = bounding_box(self.box_mask)
         return tight.moved(self.box.x0, self.box.y0) if tight else None
 
-    @cached_property
+    @property
     def hypotheses(self) -> Sequence["Cut"]:
         """Up to 12 different cuts, best first, computed as they are asked for. The first is this one."""
-        return Lazy(self._distinct_cuts())
+        return Lazy(chain([self], self._others))
 
-    def _distinct_cuts(self) -> Iterator["Cut"]:
-        yield self
-        masks, ceiling = [self._window_mask], self.confidence or 1.0
-        for answer in methods.alternatives(self.task):
-            overlaps = [iou(answer.mask, mask) for mask in masks]
-            if answer.mask.any() and max(overlaps) <= ALIKE:
-                masks.append(answer.mask)
-                # If the first is right as expected, this one is as right as it overlaps the first.
-                ceiling = min(ceiling, answer.confidence, 1 - self.confidence * (1 - overlaps[0] * self.confidence))
-                yield Cut(self.task, replace(answer, confidence=ceiling))
-                if len(masks) == MAX_HYPOTHESES:
-                    return
+    @cached_property
+    def _others(self) -> Sequence["Cut"]:
+        # These do not refer to this cut, so its arrays are freed as soon as it is let go.
+        return Lazy(map(partial(Cut, self.task), methods.alternatives(self.task, self._answer)))
 
     def refine(self, *, keep: HintsLike = None, drop: HintsLike = None) -> "Cut":
         """A new cut, corrected from this one.
@@ -107,9 +95,7 @@ class Cut:
         Earlier hints stay in force where these do not overrule them.
         """
         hints = parse_hints(keep, drop, self.task.frame)
-        return (
-            self.corrected(hints) if hints else Cut(self.task, Answer(self._window_mask, self.confidence, self.origin))
-        )
+        return self.corrected(hints) if hints else Cut(self.task, self._answer)
 
     def corrected(self, hints: Hints) -> "Cut":
         """`refine` for hints that are already checked."""
@@ -119,7 +105,7 @@ class Cut:
 
     def to_array(self, *, hard: bool = False, **style: Unpack[Style]) -> Array:
         """The cut-out as RGBA, or as RGB on a `background`. The options are those of `save`."""
-        alpha = self._window_mask * np.uint8(255) if hard else self._window_alpha
+        alpha = self._answer.mask * np.uint8(255) if hard else self._window_alpha
         return render(self.task.photo, alpha, self.task.window, self.task.frame, **style)
 
     def to_bytes(self, format: str = "PNG", *, hard: bool = False, **style: Unpack[Style]) -> bytes:
@@ -149,7 +135,7 @@ class Cut:
         return images.save(self.mask, path, inputs=[self.task.photo.path])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "hypotheses"}
+        return {name: value for name, value in vars(self).items() if name != "_others"}
 
     def __repr__(self) -> str:
         return f"<Cut of {self.area} pixels in {tuple(self.box)}, confidence {self.confidence:.2f}>"

@@ -74,6 +74,8 @@ def label(
     check_choice("method", method, METHODS)
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
+    if storage.location(annotations) == storage.location(out):
+        raise InputError("the output folder must not be the dataset's own; a folder inside it will do")
     folder, dataset = _photo_folder(images), read_dataset(storage.location(annotations))
     parts, options = divide(dataset.items), Options(to, method, polygons and to == "coco", exclusive)
     job = Job(storage.location(out), folder, options, dataset.head, _fingerprint(dataset), len(parts))

@@ -105,7 +105,7 @@ def outlines(region: Region, *, through_centres: bool, single: bool = False) -> 
 def filled(rings: list[list[float]], frame: Box, *, through_centres: bool) -> Region:
     """The pixels inside any of the rings. See `outlines` for the two conventions."""
     polygons = [np.reshape(ring, (-1, 2)) for ring in rings if ring]
-    points = np.vstack(polygons or [(0, 0)])
+    points = np.vstack(polygons or [np.zeros((1, 2))])
     box = Box(*np.floor(points.min(axis=0)).astype(int).tolist(), *(points.max(axis=0) + 2).astype(int).tolist())
     box = box.intersection(frame)
     zoom = 1 if through_centres or box.area > _OVERSAMPLE_UP_TO else _OVERSAMPLE

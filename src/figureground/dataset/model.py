@@ -83,6 +83,7 @@ class Item:
     size : the recorded width and height, which its shapes' coordinates refer to
     relative : whether those coordinates are shares of the size, and not pixels
     embedded : the annotation file, if that holds the photo itself
+    error : why its annotation file could not be read
     stem : its unique, safe name in the output
     lookups : the relative paths under which to look for it
     """
@@ -96,6 +97,7 @@ class Item:
     fields: Json = field(default_factory=dict)
     relative: bool = False
     embedded: str | None = None
+    error: str | None = None
     stem: str = ""
     lookups: list[str] = field(default_factory=list)
 
@@ -105,7 +107,7 @@ class Item:
 
     @classmethod
     def from_json(cls, record: Json) -> "Item":
-        return cls(**record | {"shapes": [Shape(**shape) for shape in record["shapes"]]})
+        return cls(**without(record, "shapes"), shapes=[Shape(**shape) for shape in record["shapes"]])
 
 
 @dataclass

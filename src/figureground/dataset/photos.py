@@ -36,6 +36,8 @@ def locate(item: Item, images: str | None) -> tuple[str, list[Any]] | None:
 
 
 def photo_bytes(item: Item, where: str | None) -> bytes:
+    if item.error:
+        raise InputError(item.error)
     if where is None:
         raise InputError("the photo was not found; name its folder with --images")
     try:

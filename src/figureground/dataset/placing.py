@@ -15,6 +15,7 @@ from figureground.images.reading import TURNS, upright
 from figureground.regions import Region
 
 SAME_PROPORTIONS = 0.02
+QUARTER_TURNS = 5, 6, 7, 8  # The EXIF orientations that swap width and height.
 THROUGH_CENTRES = ("yolo", "labelme")  # Formats whose tools fill a polygon together with its outline.
 
 
@@ -30,16 +31,15 @@ class Placement:
     def of(cls, item: Item, photo: Photo, notes: Counter[str]) -> "Placement":
         size = photo.width, photo.height
         width, height = item.size or size
-        if (width, height) == size or (item.relative and not item.size):
-            return cls((1, 1) if item.relative else size, photo.frame)
-        for orientation, turned in ((1, (width, height)), (photo.orientation, (height, width))):
-            if abs(turned[0] * size[1] / (turned[1] * size[0]) - 1) < SAME_PROPORTIONS and orientation not in (2, 3, 4):
-                if orientation == 1 and turned != (width, height):
-                    continue
-                notes[
-                    "photos labelled before EXIF rotation" if orientation > 1 else "photos labelled at another scale"
-                ] += 1
-                return cls((1, 1) if item.relative else (width, height), photo.frame, orientation)
+        source = (1, 1) if item.relative else (width, height)
+        if (width, height) == size:
+            return cls(source, photo.frame)
+        if abs(width * size[1] / (height * size[0]) - 1) < SAME_PROPORTIONS and (height, width) != size:
+            notes["photos labelled at another scale"] += 1
+            return cls(source, photo.frame)
+        if abs(height * size[1] / (width * size[0]) - 1) < SAME_PROPORTIONS and photo.orientation in QUARTER_TURNS:
+            notes["photos labelled before EXIF rotation"] += 1
+            return cls(source, photo.frame, photo.orientation)
         raise InputError(f"it is {size[0]} x {size[1]}, but its annotations were made on {width} x {height}")
 
     @property

@@ -73,30 +73,42 @@ def _parse(where: str) -> tuple[str | None, Any]:
     return "label_studio" if tasks and isinstance(tasks[0], dict) and "data" in tasks[0] else None, tasks
 
 
-def _read_files(where: str) -> Dataset:
-    folder = storage.is_folder(where)
-    everything = storage.files_under(where) if folder else [where]
-    dataset, first = None, None
-    for file in [file for file in everything if file.lower().endswith(_SUFFIXES)] if folder else everything:
-        with blaming(file):
-            kind, parsed = _parse(file)
-            if kind is None or (folder and kind == "csv" and not table.find_header(parsed)):
-                continue
-            dataset, first = dataset or Dataset(Head(kind)), first or file
-            if kind != dataset.head.format or (kind == "yolo" and file != first):
-                raise InputError(
-                    f"{posixpath.basename(first)} in the same folder is a dataset too; name the one to read"
-                )
-            READERS[kind].read(dataset, file, parsed)
-    if dataset is None and folder and any(file.endswith(".txt") for file in everything):
+def _read_folder(where: str) -> Dataset | None:
+    """In a format with a file for each photo, a file that cannot be read costs only that photo."""
+    files = storage.files_under(where)
+    datasets: dict[str, Dataset] = {}
+    sources, broken = [], []
+    for file in (file for file in files if file.lower().endswith(_SUFFIXES)):
+        try:
+            with blaming(file):
+                kind, parsed = _parse(file)
+                if kind and (kind != "csv" or table.find_header(parsed)):
+                    sources += [posixpath.basename(file)] * (kind not in datasets or kind == "yolo")
+                    if len(sources) > 1:
+                        break
+                    READERS[kind].read(datasets.setdefault(kind, Dataset(Head(kind))), file, parsed)
+        except InputError as error:
+            broken.append(Item(posixpath.basename(file), where, error=str(error)))
+    if len(sources) > 1:
+        raise InputError(f"{where} holds both {sources[0]} and {sources[1]}; name the one to read")
+    dataset = next(iter(datasets.values()), None)
+    if broken and not (dataset and dataset.items and dataset.head.format in ("voc", "labelme")):
+        raise InputError(broken[0].error)
+    if dataset:
+        dataset.items += broken
+    elif any(file.endswith(".txt") for file in files):
         with blaming(where):
             yolo.read(dataset := Dataset(Head("yolo")), where, None)
-    if dataset is None or not dataset.items:
-        raise InputError(f"{where} holds no photos' annotations in {_KNOWN}")
-    if dataset.head.format == "voc":
-        with blaming(where):
-            voc.finish(dataset)
     return dataset
+
+
+def _read_file(where: str) -> Dataset | None:
+    with blaming(where):
+        kind, parsed = _parse(where)
+        if kind is None:
+            return None
+        READERS[kind].read(dataset := Dataset(Head(kind)), where, parsed)
+        return dataset
 
 
 def _number(records: list[Item] | list[Shape]) -> None:
@@ -136,9 +148,13 @@ def read_dataset(where: str) -> Dataset:
     """Read an annotation file, or a folder of them."""
     if not storage.exists(where):
         raise InputError(f"cannot read {where}: no such file or folder")
-    dataset = _read_files(where)
+    dataset = _read_folder(where) if storage.is_folder(where) else _read_file(where)
+    if dataset is None or not dataset.items:
+        raise InputError(f"{where} holds no photos' annotations in {_KNOWN}")
     shapes = [shape for item in dataset.items for shape in item.shapes]
     with blaming(where):
+        if finish := getattr(READERS[dataset.head.format], "finish", None):
+            finish(dataset)
         _check_nesting(
             [dataset.head.fields, dataset.head.categories, *([item.id, item.fields] for item in dataset.items)]
         )

@@ -18,12 +18,12 @@ import numpy as np
 from figureground.dataset import storage
 from figureground.dataset.formats.common import Options
 from figureground.dataset.model import Head, Json
+from figureground.dataset.storage import JOB_FILE, STATE_FOLDER
 from figureground.errors import InputError
 from figureground.geometry import Box
 from figureground.regions import Region
 
 VERSION = 1
-FOLDER = ".figureground"
 
 
 def pack(region: Region, confidence: float) -> Json:
@@ -49,12 +49,12 @@ class Job:
 
     @staticmethod
     def is_in(out: str) -> bool:
-        return storage.exists(storage.join(out, FOLDER, "job.json"))
+        return storage.exists(storage.join(out, JOB_FILE))
 
     @classmethod
     def load(cls, out: str) -> "Job":
         try:
-            saved = json.loads(storage.read(storage.join(out, FOLDER, "job.json")))
+            saved = json.loads(storage.read(storage.join(out, JOB_FILE)))
             if saved["version"] != VERSION:
                 raise InputError(f"its state has version {saved['version']}; upgrade figureground")
             return cls(
@@ -88,17 +88,17 @@ class Job:
 
     def tidy(self) -> None:
         """Remove the half-written files that a killed run left."""
-        shutil.rmtree(storage.join(self.out, FOLDER, "partial"), ignore_errors=True)
+        shutil.rmtree(storage.join(self.out, STATE_FOLDER, "partial"), ignore_errors=True)
 
     def write(self, name: str, pieces: Iterable[bytes]) -> None:
-        storage.write(storage.join(self.out, name), pieces, scratch=storage.join(self.out, FOLDER, "partial"))
+        storage.write(storage.join(self.out, name), pieces, scratch=storage.join(self.out, STATE_FOLDER, "partial"))
 
     def put(self, name: str, value: Any) -> None:
-        self.write(f"{FOLDER}/{name}", [json.dumps(value, separators=(",", ":")).encode()])
+        self.write(f"{STATE_FOLDER}/{name}", [json.dumps(value, separators=(",", ":")).encode()])
 
     def get(self, name: str) -> Any:
         try:
-            return json.loads(storage.read(storage.join(self.out, FOLDER, name)))
+            return json.loads(storage.read(storage.join(self.out, STATE_FOLDER, name)))
         except FileNotFoundError:
             return None
 

@@ -10,6 +10,8 @@ from typing import Any
 from figureground.errors import InputError, TooLargeError, needs_extra
 from figureground.files import PathLike, write_atomically
 
+STATE_FOLDER = ".figureground"
+JOB_FILE = f"{STATE_FOLDER}/job.json"
 MAX_ANNOTATION_BYTES = 2 * 1024**3
 
 
@@ -59,13 +61,15 @@ def signature(where: str) -> list[Any] | None:
 
 
 def files_under(folder: str) -> list[str]:
-    """All files below a folder, sorted, apart from hidden ones."""
+    """All files below a folder, sorted, apart from hidden ones and the output of jobs in its sub-folders."""
     if remote := _remote(folder):
         names = [posixpath.relpath(path, remote._strip_protocol(folder)) for path in remote.find(folder)]
     else:
         walked = os.walk(folder, followlinks=True)
         names = [Path(root, name).relative_to(folder).as_posix() for root, _, files in walked for name in files]
-    return [join(folder, name) for name in sorted(names) if "/." not in f"/{name}" and "__MACOSX" not in name]
+    outputs = tuple(name.removesuffix(JOB_FILE) for name in names if name.endswith(f"/{JOB_FILE}"))
+    visible = (name for name in sorted(names) if "/." not in f"/{name}" and "__MACOSX" not in name)
+    return [join(folder, name) for name in visible if not name.startswith(outputs)]
 
 
 def read(where: str) -> bytes:

@@ -1,19 +1,28 @@
 """The work on one part of a dataset: the same code in a local thread and on a Dask worker."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from figureground import images
 from figureground.dataset import photos, storage
 from figureground.dataset.formats import coco, cvat, labelme, pictures, yolo
 from figureground.dataset.labelling import cut_shape, note_kinds, settle, unlabelled
-from figureground.dataset.model import Item, Json, Labelled
+from figureground.dataset.model import Item, Json, Labelled, Shape
 from figureground.dataset.placing import Placement
 from figureground.dataset.state import Job, pack, unpack
 from figureground.errors import InputError
 from figureground.threads import single_threaded
 
 WRITERS = {"coco": coco, "yolo": yolo, "labelme": labelme, "cvat": cvat, "png": pictures}
+
+
+def _making_room_for_confidence(shape: Shape) -> Shape:
+    """A detector's own `confidence` passes through as `box_confidence`."""
+    fields, attributes = (
+        {"box_confidence" if key == "confidence" else key: value for key, value in record.items()}
+        for record in (shape.fields, shape.attributes)
+    )
+    return replace(shape, fields=fields, attributes=attributes)
 
 
 def _labelled(job: Job, item: Item, record: Json, notes: Counter[str]) -> Labelled:
@@ -28,6 +37,7 @@ def _labelled(job: Job, item: Item, record: Json, notes: Counter[str]) -> Labell
                 record["masks"][key] = pack(*cut_shape(photo, outcome.shape, job.options.method))
             packed = record["corrections"].get(key) or record["masks"][key]
             outcome.region, outcome.confidence = unpack(packed), packed["confidence"]
+            outcome.shape = _making_room_for_confidence(outcome.shape)
             outcome.reviewed = key in record["corrections"]
             if outcome.region.box.union(photo.frame) != photo.frame:
                 raise InputError("it has become smaller than a mask that was corrected on it")

@@ -80,7 +80,7 @@ def blend(colours: Array, opacity: Array, ground: tuple[int, ...]) -> Array:
     cv2.copyTo(colours, (opacity == full).view(np.uint8), result)
     partial = np.nonzero((opacity > 0) & (opacity < full))
     share = opacity[partial][:, None] / np.float32(full)
-    result[partial] = colours[partial] * share + np.float32(ground) * (1 - share) + 0.5
+    result[partial] = colours[partial] * share + np.array(ground, np.float32) * (1 - share) + 0.5
     return result
 
 

@@ -22,5 +22,5 @@ def reference_page(spec: dict[str, Any]) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>figureground API</title>'
         '<link rel="stylesheet" href="/page/style.css"><body class="reference"><h1>figureground API</h1>'
         f'<p>From <a href="/openapi.json">openapi.json</a>.</p>'
-        f'<h2>Routes</h2>{"".join(routes)}<h2>Types</h2>{"".join(types)}'
+        f"<h2>Routes</h2>{''.join(routes)}<h2>Types</h2>{''.join(types)}"
     )

@@ -39,7 +39,7 @@ def grid_search(points: Array, labels: Array, seed: int) -> tuple[float, float, 
             for row, log_c in enumerate(log_cs):
                 machine = SVC(C=10**log_c, kernel="precomputed", max_iter=STEPS_PER_SAMPLE * len(train))
                 right[row, column] += (machine.fit(seen, labels[train]).predict(unseen) == labels[test]).sum()
-        row, column = np.unravel_index(right.argmax(), right.shape)
+        row, column = divmod(int(right.argmax()), len(log_gammas))
         return log_cs[row], log_gammas[column], right.max() / len(labels)
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -63,6 +63,10 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
     C_, gamma_ : the values used
     cv_score_ : their cross-validated accuracy, or None without a search
     """
+
+    C_: float | None
+    gamma_: float | None
+    cv_score_: float | None
 
     def __init__(
         self,

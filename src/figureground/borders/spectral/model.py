@@ -65,7 +65,7 @@ class SpectralModel:
             if (version := saved.pop("version")) != FORMAT_VERSION:
                 raise ValueError(f"its format version is {version}; upgrade figureground")
             options = {name: saved.pop(name) for name in asdict(Variant())}
-            return cls(Variant(**options | {"band": tuple(options["band"].tolist())}), **saved)
+            return cls(Variant(band=tuple(options.pop("band").tolist()), **options), **saved)
         except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is not a spectral model: {error}") from error
 

@@ -21,11 +21,11 @@ class Colours:
     """
 
     def __init__(self, lab: Array, patches: Patches) -> None:
-        cells = (lab + 128) / np.float32(COLOUR_BIN)
+        cells = (lab + 128) / np.array(COLOUR_BIN, np.float32)
         # Shifting every other pixel by half a bin softens the bins' walls at no cost.
         cells[::2, 1::2] += 0.5
         cells[1::2, ::2] += 0.5
-        codes = cells.astype(np.int32) @ np.int32([64 * 64, 64, 1])
+        codes = cells.astype(np.int32) @ np.array([64 * 64, 64, 1], np.int32)
         numbers = np.cumsum(np.bincount(codes.ravel()) > 0)
         pairs = patches.labels * numbers[-1] + numbers[codes] - 1
         counts = np.bincount(pairs.ravel(), minlength=patches.count * numbers[-1])

@@ -76,5 +76,5 @@ def find_modes(lab: Floats, hs: float, hr: float) -> Floats:
     strips = strips.reshape(3, strips.shape[1], -1)
     modes = np.empty((*lab.shape[:2], 5), np.float32)
     bands = pairwise(np.linspace(0, lab.shape[1], 4 * thread_count() + 1).astype(int).tolist())
-    list(side_by_side(lambda band: _climb(lab, strips, spacing, float(hs), float(hr), *band, modes), bands))
+    list(side_by_side(lambda band: _climb(lab, strips, spacing, float(hs), float(hr), band[0], band[1], modes), bands))
     return modes

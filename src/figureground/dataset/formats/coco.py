@@ -56,19 +56,25 @@ def _shape(record: Json, category: int) -> Shape:
         )
     elif outline and any(outline):
         rings = [numbers(ring) for ring in (outline if isinstance(outline[0], list) else [outline])]
-        if not (shape.kind == BOX and _is_the_box(rings, shape.points)):
-            shape.kind, shape.rings = POLYGON, rings
+        shape.kind, shape.rings = POLYGON, rings
     return shape
 
 
-def _is_the_box(rings: list[list[float]], box: list[float]) -> bool:
-    """Converters often fill `segmentation` with the box's own four corners, which is no mask."""
-    if len(rings) > 1 or len(rings[0]) not in (8, 10):
+def _repeats_its_box(shape: Shape) -> bool:
+    if not shape.rings or len(shape.rings) > 1 or len(shape.points) != 4:
         return False
-    drawn, own = (
-        {(round(x), round(y)) for x, y in zip(r[::2], r[1::2], strict=True)} for r in (rings[0], corners(*box))
-    )
+    rings = shape.rings[0], corners(*shape.points)
+    drawn, own = ({(round(x), round(y)) for x, y in zip(r[::2], r[1::2], strict=True)} for r in rings)
     return drawn == own
+
+
+def finish(dataset: Dataset) -> None:
+    """Converters often fill every `segmentation` with the box's own corners, which is no mask."""
+    shapes = [shape for item in dataset.items for shape in item.shapes if not shape.crowd]
+    if all(map(_repeats_its_box, shapes)):
+        dataset.unread["segmentations that only repeat their box"] += len(shapes)
+        for shape in shapes:
+            shape.kind, shape.rings = BOX, None
 
 
 def read(dataset: Dataset, where: str, parsed: Json) -> None:

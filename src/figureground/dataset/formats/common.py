@@ -55,7 +55,8 @@ def corners(x0: float, y0: float, x1: float, y1: float) -> list[float]:
     return [x0, y0, x1, y0, x1, y1, x0, y1]
 
 
-def ellipse(x: float, y: float, rx: float, ry: float, degrees: float = 0) -> list[float]:
+def ellipse(centre_and_radii: list[float], degrees: float = 0) -> list[float]:
+    x, y, rx, ry = centre_and_radii
     angles = np.linspace(0, 2 * np.pi, CIRCLE_POINTS, endpoint=False)
     return turned(np.stack([x + rx * np.cos(angles), y + ry * np.sin(angles)], axis=1), degrees, (x, y))
 

@@ -67,7 +67,7 @@ def _shape(head: Head, element: Element) -> Shape:
         shape.points, shape.rings = ([], [points]) if element.tag == POLYGON else (points, None)
     else:
         if element.tag == "ellipse":
-            shape.rings = [ellipse(*numbers(values[key] for key in ("cx", "cy", "rx", "ry")), degrees)]
+            shape.rings = [ellipse(numbers(values[key] for key in ("cx", "cy", "rx", "ry")), degrees)]
         shape.fields = {"xml": tostring(element, encoding="unicode").strip()}
     return shape
 
@@ -189,7 +189,7 @@ def assemble(head: Head, entries: Entries) -> Streams:
             kind.text = "any" if kind.text == "rectangle" else kind.text  # CVAT refuses a mask under a rectangle label.
         indent(meta, level=1)
         yield '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n'
-        yield f'  {tostring(meta, encoding="unicode")}\n'
+        yield f"  {tostring(meta, encoding='unicode')}\n"
         yield from (f"  {image}\n" for image, _ in entries())
         yield "</annotations>\n"
 

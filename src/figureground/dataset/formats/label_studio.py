@@ -85,7 +85,7 @@ def shape_of(head: Head, result: Json) -> Shape:
             (ROTATED, shares(turned(corners(*box), degrees, (x, y)))) if degrees else (BOX, shares(box))
         )
     elif "radiusX" in value:
-        shape.kind, shape.rings = (POLYGON, [shares(ellipse(*measured("x", "y", "radiusX", "radiusY"), degrees))])
+        shape.kind, shape.rings = (POLYGON, [shares(ellipse(measured("x", "y", "radiusX", "radiusY"), degrees))])
     elif "points" in value:
         shape.kind, shape.rings = (
             POLYGON,
@@ -115,7 +115,7 @@ def _photo_name(data: Json) -> str:
 def read(dataset: Dataset, where: str, parsed: list[Json]) -> None:
     for task in parsed:
         annotations = [each for each in task.get("annotations") or [] if not each.get("was_cancelled")]
-        chosen = max(reversed(annotations), key=lambda each: bool(each.get("ground_truth")), default={})
+        chosen: Json = max(reversed(annotations), key=lambda each: bool(each.get("ground_truth")), default={})
         dataset.unread["further annotators' versions of a photo"] += max(len(annotations) - 1, 0)
         dataset.unread["predictions and drafts"] += len(task.get("predictions") or []) + len(task.get("drafts") or [])
         split = (task.get("meta") or {}).get("split") or task["data"].get("split")

@@ -57,7 +57,7 @@ def _shape(head: Head, record: Json) -> Shape:
         shape.points, shape.rings = [], [points]
     elif kind == "circle":
         radius = math.dist(points[:2], points[2:])
-        shape.rings = [ellipse(points[0], points[1], radius, radius)]
+        shape.rings = [ellipse([*points[:2], radius, radius])]
     elif kind == MASK:
         mask = np.asarray(images.read_picture(base64.b64decode(record["mask"])).convert("L")) > 0
         x, y = int(points[0]), int(points[1])
@@ -143,7 +143,7 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
             )
     width, height = labelled.size or (None, None)
     path = posixpath.join("labelme", item.split_folder if item.split else "", item.stem)
-    document = {"flags": {}} | item.fields | ({"split": item.split} if item.split else {})
+    document: Json = {"flags": {}} | item.fields | ({"split": item.split} if item.split else {})
     document |= {"version": VERSION, "shapes": records, "imagePath": f"{item.stem}{labelled.suffix}", "imageData": None}
     rendered.files = {f"{path}.json": json.dumps(document | {"imageHeight": height, "imageWidth": width}).encode()}
     if labelled.photo is not None:

@@ -45,10 +45,10 @@ def read(dataset: Dataset, where: str, parsed: Element) -> None:
 
 def finish(dataset: Dataset) -> None:
     """Read the splits from ImageSets/Main."""
-    splits = {}
+    splits: dict[tuple[str, str], str] = {}
     for folder in {item.folder for item in dataset.items}:
         for split in ("train", "val", "test"):
             if storage.exists(listing := storage.join(folder, "../ImageSets/Main", f"{split}.txt")):
                 splits |= {(folder, f"{name.strip()}.*"): split for name in text_of(storage.read(listing)).split("\n")}
-    for item in dataset.items:
+    for item in (item for item in dataset.items if not item.error):
         item.split = splits.get((item.folder, item.lookups[0]))

@@ -75,14 +75,20 @@ def _shape(head: Head, line: str, keypoints: bool) -> Shape:
     if not all(-SLACK <= value <= 1 + SLACK for value in points):
         raise InputError("YOLO coordinates are shares of the photo's size, from 0 to 1")
     if not boxed:
-        return Shape(category, ROTATED, points) if _is_rectangle(points) else Shape(category, POLYGON, [], [points])
+        return Shape(category, POLYGON, [], [points])
     x, y, width, height = points
-    extra = (
-        {"pose" if keypoints else "score": [float(v) for v in rest[4:]] if keypoints else float(rest[4])}
-        if rest[4:]
-        else {}
-    )
-    return Shape(category, BOX, [x - width / 2, y - height / 2, x + width / 2, y + height / 2], fields=extra)
+    shape, extra = Shape(category, BOX, [x - width / 2, y - height / 2, x + width / 2, y + height / 2]), rest[4:]
+    if extra:
+        shape.fields = {"pose": list(map(float, extra))} if keypoints else {"score": float(extra[0])}
+    return shape
+
+
+def finish(dataset: Dataset) -> None:
+    """If every polygon of a dataset is a rectangle, they are oriented boxes, and not masks."""
+    shapes = [shape for item in dataset.items for shape in item.shapes if shape.rings]
+    if all(_is_rectangle(ring) for shape in shapes for ring in shape.rings or []):
+        for shape in shapes:
+            shape.kind, shape.points, shape.rings = ROTATED, (shape.rings or [[]])[0], None
 
 
 def _label_file(photo: str) -> str:

@@ -1,0 +1,56 @@
+"""Train and export every model: `python -m training [NAME ...]`. Run it again to resume."""
+
+import sys
+from collections.abc import Callable
+
+from figureground.borders.view import NETWORK_SHAPE
+from figureground.cutting.planes import PLANES, SIDE
+from training.cutter import Cutter
+from training.edge_samples import TILE
+from training.edger import mask_edger, matte_edger
+from training.export import WithSigmoid, export
+from training.loop import trained
+from training.scene_network import SceneNetwork, train_scene_network
+from training.train_confidence import train_confidence
+from training.train_cutter import train_cutter
+from training.train_edgers import train_mask_edger, train_matte_edger
+from training.train_judge import train_judge
+from training.train_spectral import train_spectral
+
+
+def cutter() -> None:
+    train_cutter()
+    export("cutter", WithSigmoid(trained("cutter", Cutter())), (1, len(PLANES), SIDE, SIDE), int8=True)
+
+
+def edge() -> None:
+    train_mask_edger()
+    export("edge", WithSigmoid(trained("edge", mask_edger())), (1, 4, TILE, TILE), any_size=True)
+
+
+def matte() -> None:
+    train_matte_edger()
+    export("matte", WithSigmoid(trained("matte", matte_edger())), (1, 4, TILE, TILE), any_size=True)
+
+
+def scene() -> None:
+    train_scene_network()
+    export("scene", trained("scene", SceneNetwork()), (1, 3, *NETWORK_SHAPE), any_size=True, shrink=True)
+
+
+# Each may use the exports of those before it.
+STAGES: dict[str, Callable[[], None]] = {
+    "cutter": cutter,
+    "edge": edge,
+    "matte": matte,
+    "confidence": train_confidence,
+    "scene": scene,
+    "judge": train_judge,
+    "spectral": train_spectral,
+}
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - set(STAGES):
+        raise SystemExit(f"the models are: {' '.join(STAGES)}")
+    for name in sys.argv[1:] or STAGES:
+        STAGES[name]()
