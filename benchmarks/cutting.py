@@ -81,7 +81,7 @@ def ablation(cuts: dict[str, list[tuple[Example, fg.Cut]]]) -> None:
     for title, change in (
         ("without the colour plane", patch.object(planes, "colour_evidence", lambda *_: 0)),
         ("without the edge network", patch.object(edges, "WORTH_REDRAWING", np.inf)),
-        ("without removing specks", patch.object(network, "without_specks", lambda probability: probability)),
+        ("without settling doubtful areas first", patch.object(network, "decided", lambda probability: probability)),
     ):
         with change:
             rows.append([title, *means(_cuts)])

@@ -8,11 +8,24 @@ from training.cutter import convolution, enlarged
 from training.hiera import normalise
 
 
-def _local_mean(colours: Tensor, weight: Tensor) -> Tensor:
-    """The weighted mean colour within about 14 pixels, or about 30 where those have no weight."""
-    near = functional.avg_pool2d(functional.avg_pool2d(torch.cat([colours * weight, weight], dim=1), 4), 3, 1, 1)
-    mixed = near + 0.05 * functional.avg_pool2d(functional.avg_pool2d(near, 5, 1, 2), 7, 1, 3)
-    return enlarged(mixed[:, :3] / (mixed[:, 3:] + 1e-4), 4.0)
+def _box_mean(maps: Tensor, channels: int, size: tuple[int, int], stride: int = 1) -> Tensor:
+    """Average pooling as a convolution, which ONNX Runtime runs many times faster."""
+    kernel = torch.full((channels, 1, *size), 1 / (size[0] * size[1]))
+    return functional.conv2d(maps, kernel, None, stride, [(side - stride) // 2 for side in size], groups=channels)
+
+
+def _side_colours(colours: Tensor, rough: Tensor) -> list[Tensor]:
+    """The mean colours of sure ground and sure figure within about 14 pixels, or 30 where those have none."""
+    sure = _box_mean(_box_mean(rough, 1, (5, 1)), 1, (1, 5)), _box_mean(_box_mean(1 - rough, 1, (5, 1)), 1, (1, 5))
+    weights = [side.square().square().square() for side in sure[::-1]]
+    maps = torch.cat([part for weight in weights for part in (colours * weight, weight)], dim=1)
+    near = _box_mean(_box_mean(maps, 8, (4, 4), 4), 8, (3, 3))
+    mixed = near + 0.05 * _box_mean(_box_mean(near, 8, (5, 5)), 8, (7, 7))
+    return [enlarged(mixed[:, at : at + 3] / (mixed[:, at + 3 : at + 4] + 1e-4), 4.0) for at in (0, 4)]
+
+
+def _dot(one: Tensor, other: Tensor) -> Tensor:
+    return functional.conv2d(one * other, torch.ones(1, 3, 1, 1))
 
 
 class Edger(nn.Module):
@@ -36,12 +49,12 @@ class Edger(nn.Module):
         colours, rough = normalise(planes[:, :3]), planes[:, 3:]
         cues = [colours, 2 * rough - 1]
         if self.unmix:
-            sure = functional.avg_pool2d(rough, 5, 1, 2, count_include_pad=False)
-            ground = _local_mean(colours, (1 - sure).square().square().square())
-            span = _local_mean(colours, sure.square().square().square()) - ground
-            contrast, offset = span.square().sum(dim=1, keepdim=True) + 0.02, colours - ground
-            share = (offset * span).sum(dim=1, keepdim=True) / contrast
-            misfit = (offset - share * span).square().sum(dim=1, keepdim=True) / contrast
+            ground, figure = _side_colours(colours, rough)
+            span, offset = figure - ground, colours - ground
+            contrast = _dot(span, span) + 0.02
+            share = _dot(offset, span) / contrast
+            rest = offset - share * span
+            misfit = _dot(rest, rest) / contrast
             cues += [(2 * share - 1).clamp(-2, 2), contrast.sqrt().tanh(), misfit.sqrt().tanh()]
         at2 = self.down2(torch.cat(cues, dim=1))
         at4 = self.down4(at2)

@@ -26,6 +26,15 @@ class WithSigmoid(nn.Module):
         return [part.sigmoid() for part in (logits if isinstance(logits, tuple) else [logits])]
 
 
+def _optimised(path: Path, level: str) -> Path:
+    """Folding and fusing now shortens every later start. Up to the extended level, the result suits any processor."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, f"ORT_ENABLE_{level}")
+    options.optimized_model_filepath = str(path.with_stem(level))
+    onnxruntime.InferenceSession(path, options, disabled_optimizers=["MatMulAddFusion"])
+    return path.with_stem(level)
+
+
 def _store_in_bytes(graph: onnx.GraphProto) -> None:
     for tensor in [each for each in graph.initializer if len(each.dims) == 4 and np.prod(each.dims) > 10_000]:
         name, weights = tensor.name, numpy_helper.to_array(tensor)
@@ -61,20 +70,16 @@ def export(
             opset_version=20,
             dynamo=False,
         )
-        # Folding constants now shortens every later start. The basic level uses only standard operators.
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = str(Path(folder, "folded.onnx"))
-        onnxruntime.InferenceSession(path, options, disabled_optimizers=["MatMulAddFusion"])
-        path = Path(options.optimized_model_filepath)
+        path = _optimised(path, "BASIC")
         if int8:
             # Seven bits, because processors without VNNI overflow on eight.
             quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+            path = _optimised(path, "EXTENDED")
         graph = onnx.load(path)
     if shrink:
         _store_in_bytes(graph.graph)
-    standard = [entry for entry in graph.opset_import if not entry.domain]
+    used = [entry for entry in graph.opset_import if entry.domain in {node.domain for node in graph.graph.node}]
     graph.ClearField("opset_import")
-    graph.opset_import.extend(standard)
+    graph.opset_import.extend(used)
     graph.graph.ClearField("value_info")
     write_atomically(WEIGHTS / f"{name}.onnx", graph.SerializeToString())

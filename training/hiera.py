@@ -54,7 +54,9 @@ class Block(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         down, across = (size // self.window if self.window else 1 for size in tokens.shape[1:3])
         normal = self.layer_norm1(tokens)
-        query, key, value = self.attn["qkv"](normal).split(self.width, dim=-1)
+        # Three products, because splitting the result of one would copy it.
+        thirds = zip(self.attn["qkv"].weight.split(self.width), self.attn["qkv"].bias.split(self.width), strict=True)
+        query, key, value = (functional.linear(normal, weight, bias) for weight, bias in thirds)
         if self.proj is not None:
             tokens, query = _pool(self.proj(normal)), _pool(query)
         rows, columns = tokens.shape[1:3]

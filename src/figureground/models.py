@@ -34,9 +34,9 @@ def _loaded(name: str) -> Any:
         return _session(name, thread_count(), os.getpid())
 
 
-def preload(name: str) -> None:
-    """Start loading a network in the background."""
-    threading.Thread(target=_loaded, args=[name]).start()
+def preload(*names: str) -> None:
+    """Start loading networks in the background."""
+    threading.Thread(target=lambda: list(map(_loaded, names))).start()
 
 
 def run(name: str, *inputs: Array) -> list[Array]:

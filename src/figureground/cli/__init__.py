@@ -1,5 +1,7 @@
 """The `figureground` command. Numerical libraries load only when a command runs, so that --help is instant."""
 
+import gc
+import os
 import sys
 
 import click
@@ -23,6 +25,8 @@ def command() -> None:
 
 
 def main() -> None:
+    # Our matrix products are small, and OpenBLAS's idle threads would spin on the cores that the networks need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         status = command(prog_name="figureground", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -33,4 +37,5 @@ def main() -> None:
         status = 2
     except click.Abort:
         status = 130
+    gc.freeze()  # Spares the exit a search for cycles through every library.
     sys.exit(status or 0)

@@ -63,7 +63,7 @@ def cut(photos: tuple[Path, ...], **chosen: Any) -> int:
     from figureground import models
 
     if chosen["method"] != "adaptive" and len(photos) == 1:
-        models.preload("cutter")
+        models.preload("cutter", "edge", "matte")
     from figureground.cli.cutting import run
 
     return run(photos, **chosen)

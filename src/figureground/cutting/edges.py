@@ -6,19 +6,19 @@ import cv2
 import numpy as np
 
 from figureground.arrays import RGB, Array, Floats, Mask
-from figureground.cutting.tiles import busy_cells, ladder, pyramid, redraw, tiles_over
+from figureground.cutting.tiles import WHOLE_UP_TO, busy_cells, ladder, pyramid, redraw, tiles_over
 from figureground.geometry import Box
 from figureground.images.resampling import resize
 
 WORTH_REDRAWING = 1.2  # Enlargements below this gain nothing from the edge network.
 LARGEST_STEP = 2.6  # The edge network moves an edge by a few pixels: enough for this enlargement.
-ONE_PASS_PIXELS, ONE_PASS_STRETCH = (336 * 336, 1.9)  # Windows up to this much larger get one pass at this size.
+ONE_PASS_PIXELS, ONE_PASS_STRETCH = (320 * 320, 2.0)  # Windows up to this much larger get one pass at this size.
 HALO = 8
 ISLAND_SHARE, HOLE_SHARE, SURE_PART = 0.05, 0.005, 240  # Specks are smaller than this share, and nowhere this sure.
 SURE = 40  # Of 255. Cells that are all this near to clear or to solid are left alone.
 
 
-def without_specks(probability: Array, protected: Mask | None = None) -> Array:
+def _without_specks(probability: Array, protected: Mask | None = None) -> Array:
     """Remove the small islands and holes of an 8-bit probability that it is unsure of."""
     result, area = probability.copy(), np.count_nonzero(probability > 127)
     for side, value, share in ((probability, 0, ISLAND_SHARE), (255 - probability, 255, HOLE_SHARE)):
@@ -31,6 +31,16 @@ def without_specks(probability: Array, protected: Mask | None = None) -> Array:
             rim = cv2.dilate(specks[parts].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
             result[rim & (specks[parts] | (parts == 0))] = value
     return result
+
+
+def decided(probability: Array, protected: Mask | None = None) -> Array:
+    """An 8-bit probability that is doubtful only along a clean outline, as the edge network expects.
+
+    Left as it is, a wide doubtful area would break into crumbs along its texture.
+    """
+    clean = _without_specks(probability, protected)
+    solid, square = (clean > 127) * np.uint8(255), np.ones((3, 3), np.uint8)
+    return np.clip(clean, cv2.erode(solid, square), cv2.dilate(solid, square))
 
 
 def _by_network(rgb: RGB, rough: Array, tile: Box) -> Floats:
@@ -54,4 +64,6 @@ def sharpen(rgb: RGB, rough: Array, judge: Callable[[RGB, Array, Box], Floats] =
         rough = enlarged.copy()
         for tile in tiles_over(busy_cells(enlarged, SURE), frame):
             rough[tile.slices] = judge(level, enlarged, tile) * np.float32(255)
+        if frame.area <= WHOLE_UP_TO:
+            rough = _without_specks(rough)
     return resize(rough, shape) > 127

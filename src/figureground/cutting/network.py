@@ -7,7 +7,7 @@ import numpy as np
 from figureground import models
 from figureground.arrays import Array, Floats
 from figureground.cutting.confidence import expected_iou
-from figureground.cutting.edges import sharpen, without_specks
+from figureground.cutting.edges import sharpen, decided
 from figureground.cutting.hints import DROP, KEEP, shrunk
 from figureground.cutting.planes import READINGS, SIDE, box_planes, coverage, window_round, with_hints
 from figureground.cutting.task import Answer, Task
@@ -39,7 +39,7 @@ def _bytes(probability: Floats) -> Array:
 def _main_box(task: Task) -> Box | None:
     """A box round what stands out in the whole window."""
     probability = predict(planes_of(task.photo.rgb, None))[0][READINGS.index(task.select)]
-    found = bounding_box(without_specks(_bytes(probability)) > 127)
+    found = bounding_box(decided(_bytes(probability)) > 127)
     if found is None:
         return None
     found = found.grown(*(1 + round(FOUND_MARGIN * size) for size in (found.width, found.height)))
@@ -59,7 +59,7 @@ def answers(task: Task) -> Iterator[Answer]:
         probabilities *= planes[3] > 0
 
     def answer(probability: Floats, confidence: float, origin: str) -> Answer:
-        mask = reframe(sharpen(rgb, without_specks(_bytes(probability))), view, task.window.within(task.window))
+        mask = reframe(sharpen(rgb, decided(_bytes(probability))), view, task.window.within(task.window))
         return Answer(mask, confidence, origin)
 
     first = READINGS.index(task.select)
@@ -79,5 +79,5 @@ def propose(task: Task, before: Answer) -> Answer:
     probabilities, qualities = predict(with_hints(planes, marks == KEEP, marks == DROP, previous))
     confidence = expected_iou(probabilities[0], qualities[0], planes[3], task.window.area)
     return Answer(
-        sharpen(task.photo.rgb, without_specks(_bytes(probabilities[0]), marks != 0)), confidence, "network, corrected"
+        sharpen(task.photo.rgb, decided(_bytes(probabilities[0]), marks != 0)), confidence, "network, corrected"
     )
