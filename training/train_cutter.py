@@ -11,7 +11,7 @@ from training.pruning import prune
 from training.samples import Sample, corrected, random_sample
 
 STEPS = 4400
-FRESH, CORRECTED = 6, 2  # Samples in a batch. The corrected ones answer errors that the last step made.
+FRESH, CORRECTED = 5, 3  # Samples in a batch. The corrected ones answer errors that the last step made.
 READING_WEIGHTS = torch.tensor([0.6, 0.25, 0.15])
 RATES = {"encoder": 3.5e-5, "decoder": 7e-5, "into_encoder": 3e-4, "into_decoder": 3e-4}
 NEW_LAYER_RATE = 1.5e-3
@@ -44,7 +44,7 @@ def train_cutter(steps: int = STEPS, seed: int = 0) -> None:
         logits, quality = model(planes)
         probability = logits.detach().sigmoid()
         overlap = soft_iou((probability > 0.5) * weight, (targets > 0.5) * weight)
-        chances = (1.1 - overlap[:, 0].double()).numpy()
+        chances = (1.04 - overlap[:, 0].double()).numpy()
         chosen = rng.choice(len(samples), CORRECTED, replace=False, p=chances / chances.sum())
         retries[:] = [corrected(rng, samples[index], probability[index, 0].numpy()) for index in chosen]
         doubt = functional.binary_cross_entropy_with_logits(quality, overlap, reduction="none")

@@ -44,6 +44,12 @@ def test_csv_as_spreadsheets_save_it(tmp_path, text):
     assert (item.name, item.shapes[0].points) == ("a.png", BOX)
 
 
+@pytest.mark.parametrize("number", ["1,140.5", "1.140,5", "1\xa0140,5", "1140.5"])
+def test_thousands_marks_are_read_where_they_are_unambiguous(tmp_path, number):
+    source = write(tmp_path, {"b.csv": f'image,x0,y0,x1,y1\na.png,0,0,"{number}",9'})
+    assert read_dataset(location(source / "b.csv")).items[0].shapes[0].points[2] == 1140.5
+
+
 def test_a_yolo_folder_needs_no_yaml(tmp_path):
     files = {
         "labels/a.txt": "1 0.45 0.5 0.5 0.8\n",

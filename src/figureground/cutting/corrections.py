@@ -6,9 +6,11 @@ import numpy as np
 from figureground.arrays import RGB, Array, Mask
 from figureground.cutting.hints import DROP, KEEP
 from figureground.cutting.planes import SIDE
+from figureground.geometry import Box, reframe
 
-SIMILAR = 14  # In each of R, G and B: what counts as the colour under a hint.
-BRUSH_CELLS = 12  # How far, in network pixels, a hint that the method ignored spreads over its colour.
+SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
+MIN_DEPTH, MAX_DEPTH = 5, 48  # In network pixels: how deep in an error a hint spreads over its colour, and how far.
+MAX_SPREADING = 16  # More separate marks than this are a drawing, and mean only their own pixels.
 
 
 def _touching(region: Mask, seeds: Mask) -> Mask:
@@ -21,23 +23,33 @@ def _widened(mask: Mask, radius: int, operation: int = cv2.MORPH_DILATE) -> Mask
     return cv2.morphologyEx(mask.view(np.uint8), operation, np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
 
 
-def _same_colour(rgb: RGB, seeds: Mask, radius: int) -> Mask:
-    """The pixels near the seeds that have their colour."""
-    colour = np.median(rgb[seeds], axis=0)
-    near = cv2.distanceTransform((~seeds).view(np.uint8), cv2.DIST_L2, 3) <= radius
-    return near & (cv2.inRange(rgb, colour - SIMILAR, colour + SIMILAR) > 0)
+def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
+    """The pixels of each hint's colour that are nearer to it than anything that is already `right`.
+
+    People point at the middle of an error, and a method that is sure of itself may give way only at the point.
+    """
+    spread, frame = np.zeros_like(seeds), Box(0, 0, seeds.shape[1], seeds.shape[0])
+    marks = cv2.findContours((seeds & ~right).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    for x, y, width, height in map(cv2.boundingRect, marks if len(marks) <= MAX_SPREADING else []):
+        mark, reach = Box(x, y, x + width, y + height), round(MAX_DEPTH * unit)
+        near = mark.grown(reach, reach).intersection(frame)
+        own = reframe(seeds[mark.slices], mark, near)
+        distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 5)
+        if (depth := distance[right[near.slices]].min(initial=reach)) > MIN_DEPTH * unit:
+            colours = cv2.blur(rgb[near.slices], (2 * round(unit) + 1,) * 2)
+            colour = np.median(colours[own], axis=0)
+            spread[near.slices] |= (distance <= depth) & (cv2.inRange(colours, colour - SIMILAR, colour + SIMILAR) > 0)
+    return spread
 
 
 def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:
     """Take from a method's new `proposal` only the changes that are connected to a hint of their kind."""
-    cell = max(1, round(max(before.shape) / SIDE / 2))
-    result = before.copy()
+    unit = before.size**0.5 / SIDE
+    cell, result = max(1, round(unit / 2)), before.copy()
     for mark, was, now in ((KEEP, before, proposal), (DROP, ~before, ~proposal)):
-        seeds, change = marks == mark, now & ~was
-        if (ignored := seeds & ~was & ~now).any():
-            change |= _same_colour(rgb, ignored, 2 * BRUSH_CELLS * cell) & ~was
-        if not seeds.any():
+        if not (seeds := marks == mark).any():
             continue
+        change = (now | _same_colour(rgb, seeds, was, unit)) & ~was
         # A sliver along the outline would link the hinted part to changes far away.
         bodies = _widened(change, cell, cv2.MORPH_OPEN)
         thin = _touching(change, seeds & ~_widened(bodies, cell)) & ~bodies

@@ -44,6 +44,8 @@ def blaming(where: str) -> Iterator[None]:
         raise InputError(f"{where}: the field {error} is missing") from error
     except UnicodeError as error:
         raise InputError(f"{where} is not UTF-8 text; save it again as UTF-8") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{where} is not valid JSON: {error}") from error
     except RecursionError as error:
         raise InputError(f"{where} is nested too deeply") from error
     except OSError as error:

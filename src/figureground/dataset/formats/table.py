@@ -48,7 +48,9 @@ def find_header(text: str) -> tuple[int, str] | None:
 def _number(cell: str, separator: str) -> str:
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) or (separator == ";" and re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)):
         raise InputError(f"{cell} may have a decimal mark or a thousands mark; write numbers as 1234.5")
-    return cell.replace(",", ".")
+    # With both marks in a number, the last is the decimal one.
+    thousands = "" if "," not in cell or "." not in cell else min(",.", key=cell.rindex)
+    return "".join(cell.replace(thousands, "").replace(",", ".").split())
 
 
 def read(dataset: Dataset, where: str, parsed: str) -> None:
