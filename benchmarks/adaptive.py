@@ -1,7 +1,9 @@
 """The adaptive method beside grabCut, and the paper's claims. Run as `python -m benchmarks.adaptive`."""
 
 from itertools import islice
+from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -46,9 +48,8 @@ def measure(example: Example) -> dict[str, float]:
 
 def figure_3() -> None:
     """Cut the Berkeley photos whose largest inner regions have the most holes and parts."""
-    import cv2
 
-    def outlines(path: object) -> int:
+    def outlines(path: Path) -> int:
         labels = np.asarray(Image.open(path))
         rim = np.unique(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
         return len(cv2.findContours((~np.isin(labels, rim)).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])

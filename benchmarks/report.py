@@ -16,9 +16,13 @@ def timed(job: Callable[[], T]) -> tuple[T, float]:
     return result, 1000 * (time.perf_counter() - start)
 
 
+def half_interval(values: Sequence[float]) -> float:
+    """Half the width of the mean's 95% normal interval."""
+    return float(1.96 * np.std(values, ddof=1) / np.sqrt(len(values)))
+
+
 def mean_interval(values: Sequence[float]) -> str:
-    """The mean and the half-width of its 95% normal interval."""
-    return f"{np.mean(values):.3f} ± {1.96 * np.std(values, ddof=1) / np.sqrt(len(values)):.3f}"
+    return f"{np.mean(values):.3f} ± {half_interval(values):.3f}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,14 +7,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from PIL import Image
 
 import figureground as fg
 from benchmarks.composites import large_photo, loose_box
 from benchmarks.data import Example, examples
 from benchmarks.peers import Sam, grabcut
-from benchmarks.report import print_table, timed
+from benchmarks.report import half_interval, print_table, timed
+from benchmarks.scoring import PEERS, peer_scores
+from figureground.arrays import Mask
 
+PLOT = "docs/pictures/accuracy-time.png"
 SAM_ONE_IN, PROCESS_ONE_IN = 8, 3  # SAM's time hardly depends on the photo.
 GRABCUT_SCRIPT = """
 import sys, cv2, numpy as np
@@ -23,13 +27,14 @@ labels = np.zeros(image.shape[:2], np.uint8)
 cv2.grabCut(image, labels, (x0, y0, x1 - x0 - 1, y1 - y0 - 1), None, None, 5, cv2.GC_INIT_WITH_RECT)
 cv2.imwrite(sys.argv[3], np.dstack([image, (labels & 1) * 255]))
 """
-PILLOW_SCRIPT = "import sys; from PIL import Image; Image.open(sys.argv[1]).convert('RGBA').save(sys.argv[3])"
+PILLOW_SCRIPT = "import sys; from matplotlib.figure import Figure
+from PIL import Image; Image.open(sys.argv[1]).convert('RGBA').save(sys.argv[3])"
 
 
 def cut_speed(methods: Sequence[str], *, with_sam: bool) -> None:
     """From the file to the mask, on the grabcut set. Programs take turns on each photo, so drift hits all alike."""
     rows = examples("eval/grabcut")
-    jobs: dict[str, Callable[[Example], object]] = {"grabCut": lambda row: grabcut(row.rgb(), row.box)}
+    jobs: dict[str, Callable[[Example], Mask]] = {"grabCut": lambda row: grabcut(row.rgb(), row.box)}
     jobs |= {method: lambda row, method=method: fg.cut(row.image, row.box, method=method).mask for method in methods}
     if with_sam:
         sam = Sam()
@@ -37,13 +42,29 @@ def cut_speed(methods: Sequence[str], *, with_sam: bool) -> None:
     for job in jobs.values():
         job(rows[0])
     times: dict[str, list[float]] = {name: [] for name in jobs}
+    scores: dict[str, list[float]] = {name: [] for name in jobs}
     for index, row in enumerate(rows):
         for name, job in jobs.items():
             if name != "SAM" or index % SAM_ONE_IN == 0:
-                times[name].append(timed(lambda job=job, row=row: job(row))[1])
+                mask, time = timed(lambda job=job, row=row: job(row))
+                times[name].append(time)
+                scores[name].append(row.score(mask)[0])
     medians = {name: np.median(each) for name, each in times.items()}
     table = [[name, f"{time:.1f}", f"{medians['grabCut'] / time:.2f}"] for name, time in medians.items()]
     print_table(["one cut", "median ms", "times grabCut's speed"], table)
+    if with_sam:
+        _plot(medians, scores | {"SAM": peer_scores("SAM", "grabcut")[:, 0].tolist()})
+
+
+def _plot(medians: dict[str, float], scores: dict[str, list[float]]) -> None:
+    figure = Figure(figsize=(6.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, time in medians.items():
+        mean, ours = np.mean(scores[name]), name not in PEERS
+        axes.errorbar(time, mean, half_interval(scores[name]), fmt="o", color="#4f46e5" if ours else "grey")
+        axes.annotate(f"figureground, {name}" if ours else name, (time, mean), (8, -3), textcoords="offset points")
+    axes.set(xscale="log", xlim=(10, 10_000), xlabel="median milliseconds for a photo", ylabel="mean F on the grabcut set")
+    figure.savefig(PLOT, dpi=100)
 
 
 def process(*arguments: object) -> tuple[float, float]:

@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 from figureground.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
 _alone = ContextVar("alone", default=False)
+
+
+class unlocked_property(cached_property[T]):
+    """A cached property for slow work. Python 3.11's own holds one lock for all instances while it computes."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def available_cores() -> int:

@@ -11,6 +11,7 @@ from figureground.arrays import RGB, Array
 from figureground.borders.contours import WORKING_SIDE
 from figureground.images.drawing import fitted
 from figureground.images.resampling import resize, sample_at
+from figureground.threads import unlocked_property
 
 NETWORK_SHAPE = 224, 320
 
@@ -35,7 +36,7 @@ class View:
         """The photo stretched to the landscape or portrait size that the scene network was trained on."""
         return resize(self.rgb, NETWORK_SHAPE if self.shape[0] <= self.shape[1] else NETWORK_SHAPE[::-1])
 
-    @cached_property
+    @unlocked_property
     def learned(self) -> list[Array]:
         """The scene network's maps, channels last: features, and a vector that points into the figure at outlines."""
         planes = self.network_input.transpose(2, 0, 1)[None].astype(np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 from figureground import models
 from figureground.arrays import Array, Floats
 from figureground.cutting.confidence import expected_iou
-from figureground.cutting.edges import sharpen, decided
+from figureground.cutting.edges import decided, sharpen
 from figureground.cutting.hints import DROP, KEEP, shrunk
 from figureground.cutting.planes import READINGS, SIDE, box_planes, coverage, window_round, with_hints
 from figureground.cutting.task import Answer, Task

@@ -19,6 +19,7 @@ from figureground.cutting.task import Answer, Task
 from figureground.files import PathLike, check_not_input, write_atomically
 from figureground.geometry import Box, bounding_box, reframe
 from figureground.regions import Region
+from figureground.threads import unlocked_property
 
 
 class Cut:
@@ -51,7 +52,7 @@ class Cut:
             alpha *= opacity / np.float32(np.iinfo(opacity.dtype).max)
         return reframe(alpha, self.task.window, self.task.frame)
 
-    @cached_property
+    @unlocked_property
     def _window_alpha(self) -> Array:
         return self.task.confine(matte(self.task.photo.rgb, self._answer.mask), 255)
 
