@@ -27,8 +27,7 @@ labels = np.zeros(image.shape[:2], np.uint8)
 cv2.grabCut(image, labels, (x0, y0, x1 - x0 - 1, y1 - y0 - 1), None, None, 5, cv2.GC_INIT_WITH_RECT)
 cv2.imwrite(sys.argv[3], np.dstack([image, (labels & 1) * 255]))
 """
-PILLOW_SCRIPT = "import sys; from matplotlib.figure import Figure
-from PIL import Image; Image.open(sys.argv[1]).convert('RGBA').save(sys.argv[3])"
+PILLOW_SCRIPT = "import sys; from PIL import Image; Image.open(sys.argv[1]).convert('RGBA').save(sys.argv[3])"
 
 
 def cut_speed(methods: Sequence[str], *, with_sam: bool) -> None:
@@ -63,7 +62,9 @@ def _plot(medians: dict[str, float], scores: dict[str, list[float]]) -> None:
         mean, ours = np.mean(scores[name]), name not in PEERS
         axes.errorbar(time, mean, half_interval(scores[name]), fmt="o", color="#4f46e5" if ours else "grey")
         axes.annotate(f"figureground, {name}" if ours else name, (time, mean), (8, -3), textcoords="offset points")
-    axes.set(xscale="log", xlim=(10, 10_000), xlabel="median milliseconds for a photo", ylabel="mean F on the grabcut set")
+    axes.set(
+        xscale="log", xlim=(10, 10_000), xlabel="median milliseconds for a photo", ylabel="mean F on the grabcut set"
+    )
     figure.savefig(PLOT, dpi=100)
 
 

@@ -2,23 +2,19 @@
 
 from collections.abc import Iterable
 
-import cv2
-import numpy as np
-
 from figureground import images
-from figureground.cutting.edges import sharpen
+from figureground.cutting.adopting import adopt
 from figureground.cutting.hints import KEEP, Hints, HintsLike, parse_hints
 from figureground.cutting.methods import METHODS, first_answer, nothing
 from figureground.cutting.planes import READINGS
 from figureground.cutting.result import Cut
-from figureground.cutting.task import Answer, Task
+from figureground.cutting.task import Task
 from figureground.errors import InputError, check_choice
-from figureground.geometry import Box, BoxLike, parse_box
+from figureground.geometry import BoxLike, parse_box
 from figureground.images import ImageLike, Photo
-from figureground.regions import Region
 from figureground.threads import side_by_side
 
-POINTED_SLACK = 0.06
+POINTED_SLACK = 0.06  # Of the rough mask's size: about what people leave round an object.
 SIDE_BY_SIDE_FROM = 8  # Boxes. Fewer do not repay loading the network for single threads.
 
 
@@ -90,23 +86,3 @@ def cut_many(
     checked = [parse_box(box, photo.frame) for box in boxes]
     each = side_by_side if len(checked) >= SIDE_BY_SIDE_FROM else map
     return list(each(lambda box: cut(photo, box, method=method, select=select), checked))
-
-
-def adopt(task: Task, region: Region, confidence: float, frame: Box | None = None) -> Cut:
-    """A cut with a mask from elsewhere. One made on a smaller copy of the photo, of size `frame`, gets new edges."""
-    if frame in (None, task.frame):
-        return Cut(task, Answer(task.confine(region.on(task.window)), confidence, "given"))
-    assert frame
-    sx, sy = frame.width / task.frame.width, frame.height / task.frame.height
-    rows, columns = task.window.scaled(sx, sy).shape
-    # The window's edges fall between the small copy's pixels.
-    step_x, step_y = sx * task.window.width / columns, sy * task.window.height / rows
-    left, top = task.window.x0 * sx - region.box.x0, task.window.y0 * sy - region.box.y0
-    to_region = np.array([[step_x, 0, left + (step_x - 1) / 2], [0, step_y, top + (step_y - 1) / 2]])
-    rough = cv2.warpAffine(
-        region.mask * np.uint8(255), to_region, (columns, rows), None, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    )
-    return Cut(
-        task,
-        Answer(task.confine(sharpen(task.photo.rgb, cv2.GaussianBlur(rough, (3, 3), 0.6))), confidence, "enlarged"),
-    )

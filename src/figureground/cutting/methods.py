@@ -34,6 +34,7 @@ def nothing(task: Task) -> Answer:
 
 
 def first_answer(task: Task) -> Answer:
+    """The method's best answer. Where the network sees no object, the photo's colours may still show one."""
     for answer in islice(_module(task.method).answers(task), 1):
         answer = _confined(task, answer)
         if task.method == "network" and not answer.mask.any():

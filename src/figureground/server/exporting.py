@@ -6,7 +6,7 @@ import numpy as np
 
 from figureground import images
 from figureground.cutting import Cut
-from figureground.cutting.api import adopt
+from figureground.cutting.adopting import adopt
 from figureground.cutting.task import Task
 from figureground.dataset.formats import coco, labelme
 from figureground.dataset.formats.common import Options

@@ -7,7 +7,7 @@ from fastapi import HTTPException
 
 from figureground import images
 from figureground.cutting import Cut
-from figureground.cutting.api import adopt
+from figureground.cutting.adopting import adopt
 from figureground.cutting.task import Task
 from figureground.dataset import review, storage
 from figureground.dataset.assembly import save_correction

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from figureground.cutting import Cut, cut
-from figureground.cutting.api import adopt
+from figureground.cutting.adopting import adopt
 from figureground.cutting.hints import DROP, KEEP, Hints
 from figureground.cutting.task import Task
 from figureground.errors import InputError
