@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from benchmarks.composites import stack
+import figureground as fg
+from benchmarks.composites import loose_box, stack
 from benchmarks.ownership_data import LabelledPhoto, labelled_photos
 from figureground.arrays import RGB, Array
 from figureground.borders import judge
@@ -16,11 +17,12 @@ from figureground.borders.contours import Contours, trace
 from figureground.borders.view import View
 from figureground.files import write_atomically
 from figureground.models import WEIGHTS
+from figureground.stacking.settling import visible_parts
 from training.photos import split
 
-HIDDEN, STEPS, PAIRS_IN_BATCH, SITES_PER_PAIR = 48, 300, 384, 6
+HIDDEN, STEPS, PAIRS_IN_BATCH, SITES_PER_PAIR = 48, 600, 384, 6
 RATE, DECAY, DROPOUT = 6e-3, 6, 0.35
-COMPOSITES, COMPOSITE_WEIGHT = 500, 0.12
+COMPOSITES, COMPOSITE_WEIGHT = 700, 0.6
 FOLDS = 4
 
 
@@ -51,12 +53,14 @@ def photo_lesson(photo: LabelledPhoto, *, mirrored: bool = False) -> Lesson:
 
 
 def composite_lessons(count: int, seed: int) -> list[Lesson]:
-    """Objects over each other, for `layers`. Only the borders between two objects count."""
+    """Objects over each other, with the masks that `layers` would get. Only the borders between two objects count."""
     rng, lessons = np.random.default_rng(seed), []
     for _ in range(count):
         scene = stack(rng, split("ecssd") + split("pascal_s"))
-        contours, cues = _cues(scene.rgb, scene.labels)
-        owned = contours.pair_lengths * (contours.pairs[:, 0] > 0)
+        photo, numbers = fg.open(scene.rgb), range(1, scene.labels.max() + 1)
+        cuts = [fg.cut(photo, loose_box(scene.labels == number), select="one") for number in numbers]
+        contours, cues = _cues(*visible_parts(photo, [cut.region for cut in cuts]) or (scene.rgb, scene.labels))
+        owned = contours.pair_lengths * (contours.names[contours.pairs[:, 0]] > 0)
         lessons.append(Lesson(contours, cues, np.stack([0 * owned, owned], axis=1), COMPOSITE_WEIGHT))
     return lessons
 

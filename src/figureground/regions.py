@@ -6,6 +6,7 @@ import numpy as np
 
 from figureground.arrays import Array, Mask
 from figureground.geometry import Box, bounding_box, reframe
+from figureground.images.resampling import resize
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,12 @@ class Region:
 
     def on(self, box: Box) -> Mask:
         return reframe(self.mask, self.box, box)
+
+    def resized(self, frame: Box, new: Box) -> "Region":
+        """This region of a photo of size `frame`, on a copy of size `new`."""
+        box = self.box.scaled(new.width / frame.width, new.height / frame.height).intersection(new)
+        mask = resize(self.mask * np.uint8(255), box.shape) > 127 if self.box.area else np.zeros(box.shape, bool)
+        return Region(box, mask)
 
     def paint(self, image: Array, value: int) -> None:
         image[self.box.slices][self.mask] = value

@@ -17,6 +17,7 @@ from figureground.images.resampling import resize
 SQUARE = SIDE, SIDE
 LEANINGS = {"tighter": 0.9, "looser": 0.1}  # Thresholds that give the doubtful parts to one side.
 FOUND_MARGIN = 0.04  # The slack of the box that is drawn round the main object for a closer look.
+SECOND_LOOK_BELOW = 0.75  # A cut less sure than this is averaged with that of the mirrored picture.
 FLAT = 3  # A window whose colours differ by less than this, of 255, holds nothing.
 
 
@@ -55,15 +56,18 @@ def answers(task: Task) -> Iterator[Answer]:
     if np.ptp(planes[:3], axis=(1, 2)).max() < FLAT:
         return
     probabilities, qualities = predict(planes)
-    if box:
-        probabilities *= planes[3] > 0
+    allowed, first = planes[3] > 0 if box else True, READINGS.index(task.select)
+    probabilities *= allowed
+    confidence = expected_iou(probabilities[first], qualities[first], planes[3], view.area)
+    if confidence < SECOND_LOOK_BELOW:
+        probabilities = (probabilities + predict(planes[..., ::-1].copy())[0][..., ::-1] * allowed) / 2
 
     def answer(probability: Floats, confidence: float, origin: str) -> Answer:
         mask = reframe(sharpen(rgb, decided(_bytes(probability))), view, task.window.within(task.window))
         return Answer(mask, confidence, origin)
 
-    first = READINGS.index(task.select)
-    for index in dict.fromkeys([first, *range(len(READINGS))]):
+    yield answer(probabilities[first], confidence, f"network, {task.select}")
+    for index in (index for index in range(len(READINGS)) if index != first):
         confidence = expected_iou(probabilities[index], qualities[index], planes[3], view.area)
         yield answer(probabilities[index], confidence, f"network, {READINGS[index]}")
     for name, threshold in LEANINGS.items():

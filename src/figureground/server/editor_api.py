@@ -10,11 +10,8 @@ from PIL import Image
 
 from figureground import images
 from figureground.borders import ownership
-from figureground.cutting import Cut
 from figureground.cutting.pictures import thumbnail
-from figureground.geometry import Box
 from figureground.images.photo import to_bytes
-from figureground.images.resampling import resize
 from figureground.regions import Region
 from figureground.samples import sample
 from figureground.server import schemas
@@ -38,17 +35,13 @@ def _info(upload: Upload) -> schemas.PhotoInfo:
     return schemas.PhotoInfo(id=upload.id, width=upload.photo.width, height=upload.photo.height)
 
 
-def _region_on(result: Cut, frame: Box) -> Region:
-    box = result.box.scaled(*scale_between(result.task.frame, frame)).intersection(frame)
-    return Region(box, resize(result.box_mask * np.uint8(255), box.shape) > 127)
-
-
 def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
     router, kitchen = APIRouter(prefix="/api"), Kitchen(folder.base)
 
     def stacked(upload: Upload, recipes: list[schemas.Recipe]) -> tuple[images.Photo, list[Region], list[int]]:
         level = upload.level_for(upload.photo.frame, STACKING_SIDE)
-        regions = [_region_on(kitchen.preview(upload, recipe), level.frame) for recipe in recipes]
+        cuts = [kitchen.preview(upload, recipe) for recipe in recipes]
+        regions = [cut.region.resized(cut.task.frame, level.frame) for cut in cuts]
         return level, regions, stack_order(level, regions)
 
     @router.post("/photos")
