@@ -1,6 +1,5 @@
 """The adaptive method beside grabCut, and the paper's claims. Run as `python -m benchmarks.adaptive`."""
 
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -15,7 +14,7 @@ from benchmarks.speed import cut_speed
 from figureground import images
 from figureground.cutting.adaptive import Analysis, Candidate, selected
 from figureground.cutting.adaptive.method import analysis_of
-from figureground.cutting.pictures import thumbnail
+from figureground.cutting.pictures import highlighted, thumbnail
 from figureground.geometry import reframe
 from figureground.images.drawing import contact_sheet
 from figureground.images.resampling import resize
@@ -58,9 +57,11 @@ def figure_3() -> None:
     for path in sorted((data_root() / "ownership").glob("*/*.regions.png"), key=outlines, reverse=True)[:8]:
         photo = fg.open(path.with_name(path.name.replace(".regions.png", ".jpg")))
         cut = fg.cut(photo, photo.frame.grown(-6, -6), method="adaptive")
-        panels += [
-            (f"{photo.path.stem}, hypothesis {n}", thumbnail(h)) for n, h in enumerate(islice(cut.hypotheses, 2), 1)
-        ]
+        analysis, ours = analysis_of(cut.task), thumbnail(cut)
+        for candidate in selected(analysis.candidates)[:1]:
+            mask = resize(analysis.mask_of(candidate) * np.uint8(255), ours.shape[:2]) > 127
+            panels.append((f"{photo.path.stem}: the paper's", highlighted(resize(photo.rgb, mask.shape), mask)))
+        panels.append((f"{photo.path.stem}: first hypothesis", ours))
     print("Figure 3:", images.save(contact_sheet(panels), FIGURE_3))
 
 

@@ -183,3 +183,9 @@ def test_the_result_does_not_depend_on_threads(method, monkeypatch):
 def test_bad_options_name_their_cause(options, cause):
     with pytest.raises(fg.InputError, match=cause):
         fg.cut(disc()[0], DISC_BOX, **options)
+
+
+def test_a_sky_that_runs_out_of_a_nearly_whole_box_is_background():
+    sky, ball = np.indices((200, 300))[0] < 130, disc_mask((200, 300), 150, 100, 30)
+    image = painted((sky, BLUE), (ball, RED), ground=(30, 60, 30))
+    assert iou(fg.cut(image, (4, 4, 296, 196), method="adaptive").mask, ball) > 0.9

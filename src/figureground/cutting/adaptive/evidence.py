@@ -55,6 +55,7 @@ class Evidence:
     gaps : how far each patch is from the left, top, right and bottom of the box, as shares of its size
     cues : patches x 5: the soft labels under D_K and D_M, colour barrier, colour odds, root of depth
     costs : the price of cutting each border of the graph; low where its contrast is high
+    severed : the length along which the box cuts through each patch, where the picture has no edge
     """
 
     graph: PatchGraph
@@ -65,6 +66,7 @@ class Evidence:
     gaps: Array
     cues: Array
     costs: Array
+    severed: Array
 
 
 def _gaps(patches: Patches, unknown: Mask) -> Array:
@@ -87,5 +89,8 @@ def gather(analysis: Analysis) -> Evidence:
     barrier = np.log(graph.reach(known, np.maximum(graph.contrasts - NOISE, 0.1)).clip(max=1e3) + 2)
     cues = [patches.sums(analysis.figure_map(name)) / whole for name in ("D_K", "D_M")]
     cues += [barrier - np.average(barrier, weights=areas), colours.log_odds(~known), np.sqrt(depth)]
-    costs = graph.lengths * graph.weakness * np.sqrt(areas.sum()) / 200
-    return Evidence(graph, colours, areas, outside, depth, _gaps(patches, unknown), np.stack(cues, axis=1), costs)
+    scale, rim = np.sqrt(areas.sum()) / 200, cv2.dilate(analysis.background.view(np.uint8), np.ones((3, 3), np.uint8))
+    costs, severed = graph.lengths * graph.weakness * scale, patches.sums(unknown & (rim > 0)) * (outside > 0)
+    return Evidence(
+        graph, colours, areas, outside, depth, _gaps(patches, unknown), np.stack(cues, axis=1), costs, severed
+    )

@@ -17,7 +17,16 @@ SMOOTHNESS = 6, 28
 COLOUR_ROUNDS = 2
 USUAL_GAP = 0.08  # People leave up to about this share of a box free on each side.
 # Round weights for `merits`, chosen on training photos.
-MERIT_WEIGHTS = {"slack": -12, "touching": -6, "weak edge": -3, "ragged": -3.5, "mixed": -9, "consensus": 5, "cues": 3}
+MERIT_WEIGHTS = {
+    "slack": -12,
+    "touching": -6,
+    "weak edge": -3,
+    "severed": -20,
+    "ragged": -3.5,
+    "mixed": -9,
+    "consensus": 5,
+    "cues": 3,
+}
 ALTERNATIVE_DOUBT = 0.25  # Merits count this much when choosing alternatives, since the best may be wrong.
 MAX_ALTERNATIVES = 24
 
@@ -68,6 +77,7 @@ def qualities(evidence: Evidence, figures: Mask) -> dict[str, Array]:
         "slack": (gaps - USUAL_GAP).clip(0).sum(axis=1),
         "touching": (0.2 - 10 * gaps).clip(0).sum(axis=1),
         "weak edge": (outlines * graph.weakness**2).sum(axis=1) / perimeters,
+        "severed": figures @ evidence.severed / (perimeters + figures @ evidence.severed),
         "ragged": np.log(perimeters / np.sqrt(areas) + 1),
         "mixed": np.sqrt(figure_colours * ground_colours).sum(axis=1),
         "consensus": similarity(evidence, figures, figures).mean(axis=1),
