@@ -40,7 +40,7 @@ def visible_parts(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, Array] 
     claims = np.zeros(frame.shape, np.int32)
     for region in small:
         around = region.box.grown(SEAM, SEAM).intersection(frame)
-        claims[around.slices] += cv2.dilate(region.on(around).view(np.uint8), square)
+        claims[around.slices] += cv2.dilate(region.on(around).view(np.uint8), square) > 0
     if claims.max() < 2:
         return None
     painted = label_image(small, _by_size(small), frame).astype(np.int32)
