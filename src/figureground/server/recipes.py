@@ -18,7 +18,7 @@ from figureground.server.cache import Cache, Upload
 from figureground.server.schemas import Hint, Recipe
 from figureground.server.settings import CUT_CACHE_BYTES
 
-PREVIEW_SIDE = 720  # The longest that a box is on the copy that previews are cut from.
+PREVIEW_SIDE = 530  # The longest that a box is on the copy that previews are cut from: one pass of the edge network.
 
 
 def scale_between(source: Box, target: Box) -> tuple[float, float]:
