@@ -16,7 +16,7 @@ from figureground.files import PathLike, write_atomically
 from figureground.models import WEIGHTS
 
 FORMAT_VERSION = 1
-ODDS_PER_MARGIN = 1.6  # Log odds for each unit of a border's mean SVM margin, fitted on training photos.
+ODDS_PER_MARGIN = 1.7  # Log odds for each unit of a border's mean SVM margin, fitted on training photos.
 _BLOCK = 512  # Rows of the kernel matrix held at once.
 
 
