@@ -36,7 +36,7 @@ def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
         own = reframe(seeds[mark.slices], mark, near)
         distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 5)
         if (depth := distance[right[near.slices]].min(initial=reach)) > MIN_DEPTH * unit:
-            colours = cv2.blur(rgb[near.slices], (2 * round(unit) + 1,) * 2)
+            colours: Array = cv2.blur(rgb[near.slices], (2 * round(unit) + 1,) * 2)
             colour = np.median(colours[own], axis=0)
             spread[near.slices] |= (distance <= depth) & (cv2.inRange(colours, colour - SIMILAR, colour + SIMILAR) > 0)
     return spread

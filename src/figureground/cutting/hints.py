@@ -48,7 +48,7 @@ def _pieces(hints: HintsLike, name: str, frame: Box) -> list[tuple[Box, Array]]:
     items: list = [hints] if _is_scribble(hints) or isinstance(hints, str) else list(hints)
     if items and isinstance(items[0], int | float | np.number):
         items = [items]
-    pieces = []
+    pieces: list[tuple[Box, Array]] = []
     for item in items:
         if not _is_scribble(item):
             x, y = parse_numbers(item, "X,Y", f"a {name} point")
@@ -81,7 +81,7 @@ def parse_hints(keep: HintsLike, drop: HintsLike, frame: Box) -> Hints | None:
     return Hints(extent, marks)
 
 
-def shrunk(marks: Array, shape: tuple[int, int]) -> Array:
+def shrunk(marks: Array, shape: tuple[int, ...]) -> Array:
     """Marks on a grid of another size, on which even a single pixel survives."""
     rows, columns = np.nonzero(marks)
     result = np.zeros(shape, np.int8)

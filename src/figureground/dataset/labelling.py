@@ -33,7 +33,7 @@ def _cut_rotated(photo: Photo, points: list[float], method: str) -> tuple[Region
         photo.rgb, matrix, size, None, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
     )
     result = cut(turned, box, method=method, select="one")
-    matrix[:, 2] -= around[:2]
+    matrix[:, 2] = np.subtract(matrix[:, 2], around[:2])
     mask = cv2.warpAffine(result.mask * np.uint8(255), matrix, (around.width, around.height)) > 127
     return Region.trimmed(mask, around), result.confidence
 

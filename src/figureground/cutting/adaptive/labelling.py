@@ -64,7 +64,7 @@ def label_gradually(name: str, distances: Array, prior: Mask, areas: Array) -> l
         seeds = to_prior > threshold
         figure, to_figure = seeds.copy(), np.full(len(prior), 1e9)
         _grow(distances, order, to_prior, figure, to_figure)
-        to_figure = np.where(seeds, np.minimum(to_figure, threshold), to_figure)
+        np.minimum(to_figure, threshold, out=to_figure, where=seeds)
         candidates.append(
             Candidate(
                 name,

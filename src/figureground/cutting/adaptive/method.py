@@ -49,7 +49,7 @@ def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
     """Give each pixel near the edge to the side whose nearby colour it is closer to."""
     context = tile.grown(FINISH_RADIUS, FINISH_RADIUS).intersection(Box(0, 0, rough.shape[1], rough.shape[0]))
     image = rgb[context.slices].astype(np.float32)
-    share = cv2.blur(rough[context.slices] * np.float32(1 / 255), (3, 3))
+    share: Array = cv2.blur(rough[context.slices] * np.float32(1 / 255), (3, 3))
     size = (2 * FINISH_RADIUS + 1,) * 2
     figure, ground = (
         cv2.divide(cv2.blur(image * weight, size), cv2.blur(weight, size))
