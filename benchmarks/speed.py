@@ -74,7 +74,7 @@ def process(*arguments: object) -> tuple[float, float]:
     def run() -> float:
         # GNU time, because a child of this process would count our memory as its own.
         done = subprocess.run(
-            ["time", "-f", "%M", sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True, check=True
+            ["time", "-f", "%M", sys.executable, *map(str, arguments)], capture_output=True, text=True, check=True
         )
         return int(done.stderr.split()[-1]) / 1024
 
