@@ -47,7 +47,7 @@ def backdrop(example: Example, shape: tuple[int, int]) -> RGB:
 def loose_box(mask: Mask) -> Box:
     """The tight box grown by 5%, as in the labelled sets."""
     box = bounding_box(mask)
-    return box.grown(round(0.05 * box.width), round(0.05 * box.height)).intersection(Box(0, 0, *mask.shape[::-1]))
+    return box.grown(round(0.05 * box.width), round(0.05 * box.height)).intersection(Box.of(mask.shape))
 
 
 @dataclass(frozen=True)

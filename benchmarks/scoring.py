@@ -32,7 +32,7 @@ def box_with_slack(example: Example, slack: Sequence[float] | float) -> Box:
     truth = example.truth()[0]
     tight = bounding_box(truth)
     moved = np.array(tight) + np.multiply(slack, (-tight.width, -tight.height, tight.width, tight.height))
-    return Box(*np.round(moved).astype(int).tolist()).intersection(Box(0, 0, *truth.shape[::-1]))
+    return Box(*np.round(moved).astype(int).tolist()).intersection(Box.of(truth.shape))
 
 
 @cache

@@ -22,6 +22,11 @@ class Box(NamedTuple):
     x1: int
     y1: int
 
+    @classmethod
+    def of(cls, shape: tuple[int, ...]) -> "Box":
+        """The whole of an array of this shape."""
+        return cls(0, 0, shape[1], shape[0])
+
     @property
     def width(self) -> int:
         return self.x1 - self.x0
@@ -45,6 +50,10 @@ class Box(NamedTuple):
 
     def grown(self, dx: int, dy: int) -> "Box":
         return Box(self.x0 - dx, self.y0 - dy, self.x1 + dx, self.y1 + dy)
+
+    def with_halo(self, halo: int, shape: tuple[int, ...]) -> "Box":
+        """This box and `halo` pixels round it, as far as they lie in an array of this shape."""
+        return self.grown(halo, halo).intersection(Box.of(shape))
 
     def moved(self, dx: int, dy: int) -> "Box":
         return Box(self.x0 + dx, self.y0 + dy, self.x1 + dx, self.y1 + dy)

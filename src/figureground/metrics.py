@@ -8,8 +8,9 @@ from figureground.arrays import Mask
 
 def iou(a: Mask, b: Mask) -> float:
     """Intersection over union; 1 for two empty masks."""
-    union = np.count_nonzero(a | b)
-    return float(np.count_nonzero(a & b) / union) if union else 1.0
+    common = np.count_nonzero(a & b)
+    union = np.count_nonzero(a) + np.count_nonzero(b) - common
+    return float(common / union) if union else 1.0
 
 
 def f_measure(a: Mask, b: Mask) -> float:

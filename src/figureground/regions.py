@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from figureground.arrays import Array, Mask
 from figureground.geometry import Box, bounding_box, reframe
 from figureground.images.resampling import resize
+
+
+def largest_part(mask: Mask) -> Mask:
+    """The mask's largest connected part."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax() if count > 2 else mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """How many threads one call may use, and running jobs side by side."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -46,7 +46,13 @@ def single_threaded() -> Iterator[None]:
         _alone.reset(token)
 
 
-def side_by_side(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` over all cores, one thread to a job. The heavy steps release the GIL."""
-    with ThreadPoolExecutor(1 if _alone.get() else available_cores()) as pool:
+def side_by_side(job: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Iterator[R]:
+    """`map` over all cores, or so many `threads`, one to a job. The heavy steps release the GIL."""
+    with ThreadPoolExecutor(1 if _alone.get() else threads or available_cores()) as pool:
         yield from pool.map(single_threaded()(job), items)
+
+
+def shared_out(job: Callable[[T], R], pieces: Sequence[T]) -> list[tuple[T, R]]:
+    """Each piece of one cut with its result, from that cut's threads."""
+    threads = min(thread_count(), len(pieces))
+    return list(zip(pieces, side_by_side(job, pieces, threads) if threads > 1 else map(job, pieces), strict=True))

@@ -7,6 +7,7 @@ import tifffile
 from PIL import Image, ImageCms
 
 import figureground as fg
+from figureground import images
 from figureground.metrics import iou
 from tests.pictures import DISC_BOX, decoded, disc, disc_mask, encoded, with_orientation
 
@@ -98,3 +99,11 @@ def test_nothing_is_written_over_the_photo_or_left_half_done(tmp_path):
             result.save(tmp_path / name, **options)
     assert path.read_bytes() == original
     assert sorted(each.name for each in tmp_path.iterdir()) == ["link.png", "photo.png"]
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+@pytest.mark.parametrize("shape", [(1, 1), (300, 500), (300, 500, 3), (3, 70_000, 4), (70_000, 1, 4)])
+def test_libpng_reads_back_every_kind_of_png(shape, depth):
+    samples = np.random.default_rng(0).integers(np.iinfo(depth).max, size=shape, dtype=depth, endpoint=True)[::-1]
+    read = cv2.imdecode(np.frombuffer(images.encode(samples), np.uint8), cv2.IMREAD_UNCHANGED)
+    assert np.array_equal(read[..., [2, 1, 0, 3][: shape[2]]] if shape[2:] else read, samples)

@@ -7,6 +7,7 @@ from figureground.arrays import Array
 from figureground.borders.contours import Contours
 from figureground.borders.spectral.features import BEST, Variant, cut_patches, energies
 from figureground.borders.view import View
+from figureground.images.resampling import resize_labels
 
 PROFILE_STEPS = 1.5, 3, 5, 8, 13  # Working pixels from the border.
 FEATURE_STEP = 10  # How far into each side the learned features are read.
@@ -45,9 +46,8 @@ def side_features(contours: Contours, view: View, features: Array) -> Array:
     """A network's `features` of the photo, just inside the side and averaged over its whole region."""
     near = view.sample(features, _into_sides(contours, (FEATURE_STEP,))).reshape(2, len(contours.sites), -1)
     rows, columns = features.shape[:2]
-    under = cv2.resize(np.arange(rows * columns, dtype=np.int32).reshape(rows, -1), None, fx=3, fy=3, interpolation=0)
-    y, x = (((np.arange(n) + 0.5) * size / n).astype(int) for n, size in zip(under.shape, view.shape, strict=True))
-    region = np.searchsorted(contours.names, contours.labels[y[:, None], x])
+    under = resize_labels(np.arange(rows * columns).reshape(rows, columns), (3 * rows, 3 * columns))
+    region = np.searchsorted(contours.names, resize_labels(contours.labels, under.shape))
     cover = np.bincount((region * rows * columns + under).ravel(), minlength=len(contours.names) * rows * columns)
     cover = cover.reshape(len(contours.names), -1).astype(np.float32)
     totals, weights = cover @ features.reshape(rows * columns, -1), cover.sum(axis=1, keepdims=True)

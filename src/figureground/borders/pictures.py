@@ -6,7 +6,7 @@ import numpy as np
 from figureground.arrays import RGB
 from figureground.borders.result import Borders
 from figureground.images.drawing import ACCENT, contact_sheet, fitted
-from figureground.images.resampling import resize
+from figureground.images.resampling import resize, resize_labels
 
 SIDE = 720
 TICK = 7
@@ -14,11 +14,9 @@ TICK = 7
 
 def ownership_sheet(borders: Borders) -> RGB:
     shape = fitted(borders.regions.shape, SIDE)
-    y, x = (
-        ((np.arange(new) + 0.5) * old / new).astype(int) for new, old in zip(shape, borders.regions.shape, strict=True)
-    )
     names = borders.contours.names
-    ranks = np.argsort(np.searchsorted(names, borders.order))[np.searchsorted(names, borders.regions[y[:, None], x])]
+    regions = np.searchsorted(names, resize_labels(borders.regions, shape))
+    ranks = np.argsort(np.searchsorted(names, borders.order))[regions]
     line = (np.diff(ranks, axis=0, prepend=ranks[:1]) != 0) | (np.diff(ranks, axis=1, prepend=ranks[:, :1]) != 0)
 
     ticked = cv2.convertScaleAbs(resize(borders.view.rgb, shape), alpha=0.7)

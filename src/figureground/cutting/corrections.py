@@ -6,7 +6,8 @@ import numpy as np
 from figureground.arrays import RGB, Array, Mask
 from figureground.cutting.hints import DROP, KEEP
 from figureground.cutting.planes import SIDE
-from figureground.geometry import Box, reframe
+from figureground.geometry import Box, bounding_box, reframe
+from figureground.images.photo import strips
 
 SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
 MIN_DEPTH, MAX_DEPTH = 5, 48  # In network pixels: how deep in an error a hint spreads over its colour, and how far.
@@ -15,8 +16,12 @@ MAX_SPREADING = 16  # More separate marks than this are a drawing, and mean only
 
 def _touching(region: Mask, seeds: Mask) -> Mask:
     """The connected parts of `region` that hold a seed."""
-    count, parts = cv2.connectedComponents(region.view(np.uint8), connectivity=4)
-    return (np.bincount(parts[seeds & region], minlength=count) > 0).take(parts.view(np.int32))
+    box, touching = bounding_box(region) or Box(0, 0, 1, 1), np.zeros(region.shape, bool)
+    count, parts = cv2.connectedComponents(region[box.slices].view(np.uint8), connectivity=4)
+    held = np.bincount(parts[seeds[box.slices] & region[box.slices]], minlength=count) > 0
+    for rows in strips(parts.shape):
+        touching[box.slices][rows] = held.take(parts[rows])
+    return touching
 
 
 def _widened(mask: Mask, radius: int, operation: int = cv2.MORPH_DILATE) -> Mask:
@@ -28,11 +33,11 @@ def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
 
     People point at the middle of an error, and a method that is sure of itself may give way only at the point.
     """
-    spread, frame = np.zeros_like(seeds), Box(0, 0, seeds.shape[1], seeds.shape[0])
+    spread = np.zeros(seeds.shape, bool)
     marks = cv2.findContours((seeds & ~right).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     for x, y, width, height in map(cv2.boundingRect, marks if len(marks) <= MAX_SPREADING else []):
         mark, reach = Box(x, y, x + width, y + height), round(MAX_DEPTH * unit)
-        near = mark.grown(reach, reach).intersection(frame)
+        near = mark.with_halo(reach, seeds.shape)
         own = reframe(seeds[mark.slices], mark, near)
         distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 5)
         if (depth := distance[right[near.slices]].min(initial=reach)) > MIN_DEPTH * unit:
@@ -42,17 +47,22 @@ def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
     return spread
 
 
+def _pointed_at(change: Mask, seeds: Mask, cell: int) -> Mask:
+    """The parts of a `change` that the seeds lie in."""
+    # A sliver along the outline would link the hinted part to changes far away.
+    bodies = _widened(change, cell, cv2.MORPH_OPEN)
+    lonely = seeds & ~_widened(bodies, cell)
+    parts = bodies | _touching(change, lonely) if lonely.any() else bodies
+    return _widened(_touching(parts, _widened(seeds, cell)), 2 * cell) & change
+
+
 def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:
     """Take from a method's new `proposal` only the changes that are connected to a hint of their kind."""
     unit = before.size**0.5 / SIDE
-    cell, result = max(1, round(unit / 2)), before.copy()
-    for mark, was, now in ((KEEP, before, proposal), (DROP, ~before, ~proposal)):
-        if not (seeds := marks == mark).any():
-            continue
-        change = (now | _same_colour(rgb, seeds, was, unit)) & ~was
-        # A sliver along the outline would link the hinted part to changes far away.
-        bodies = _widened(change, cell, cv2.MORPH_OPEN)
-        thin = _touching(change, seeds & ~_widened(bodies, cell)) & ~bodies
-        wanted = _widened(_touching(bodies | thin, _widened(seeds, cell)), 2 * cell) & change
-        result[wanted] = mark == KEEP
+    result = before.copy()
+    for mark in (KEEP, DROP):
+        if (seeds := marks == mark).any():
+            was, now = (before, proposal) if mark == KEEP else (~before, ~proposal)
+            change = (now | _same_colour(rgb, seeds, was, unit)) & ~was
+            np.copyto(result, mark == KEEP, where=_pointed_at(change, seeds, max(1, round(unit / 2))))
     return result

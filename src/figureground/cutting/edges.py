@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from figureground.arrays import RGB, Array, Floats, Mask
-from figureground.cutting.tiles import WHOLE_UP_TO, busy_cells, ladder, pyramid, redraw, tiles_over
+from figureground.cutting.tiles import busy_cells, ladder, on_tiles, pyramid, redraw
 from figureground.geometry import Box
 from figureground.images.resampling import resize
 
@@ -14,8 +14,11 @@ WORTH_REDRAWING = 1.2  # Enlargements below this gain nothing from the edge netw
 LARGEST_STEP = 2.6  # The edge network moves an edge by a few pixels: enough for this enlargement.
 ONE_PASS_PIXELS, ONE_PASS_STRETCH = (320 * 320, 2.0)  # Windows up to this much larger get one pass at this size.
 HALO = 8
+SPECKS_UP_TO = 400 * 400  # Pixels. At larger sizes, the edge network moves too little to make specks.
 ISLAND_SHARE, HOLE_SHARE, SURE_PART = 0.05, 0.005, 240  # Specks are smaller than this share, and nowhere this sure.
 SURE = 40  # Of 255. Cells that are all this near to clear or to solid are left alone.
+Judge = Callable[[RGB, Array, Box], Floats]
+"""From a picture and its rough 8-bit probability, a better probability for one tile."""
 
 
 def _without_specks(probability: Array, protected: Mask | None = None) -> Array:
@@ -47,7 +50,15 @@ def _by_network(rgb: RGB, rough: Array, tile: Box) -> Floats:
     return redraw("edge", rgb, rough, tile, HALO)
 
 
-def sharpen(rgb: RGB, rough: Array, judge: Callable[[RGB, Array, Box], Floats] = _by_network) -> Mask:
+def _redraw_edge(rgb: RGB, rough: Array, judge: Judge) -> None:
+    def redrawn(tile: Box) -> Array:
+        return (judge(rgb, rough, tile) * np.float32(255)).astype(np.uint8)
+
+    for tile, values in on_tiles(redrawn, busy_cells(rough, SURE), rough.shape, HALO):
+        rough[tile.slices] = values
+
+
+def sharpen(rgb: RGB, rough: Array, judge: Judge = _by_network) -> Mask:
     """Enlarge an 8-bit probability to the picture's size, doubling it and having `judge` redraw its edge each time."""
     shape = rgb.shape[0], rgb.shape[1]
     pixels = shape[0] * shape[1]
@@ -59,11 +70,8 @@ def sharpen(rgb: RGB, rough: Array, judge: Callable[[RGB, Array, Box], Floats] =
     else:
         levels = pyramid(rgb, ladder(rough.shape, shape, LARGEST_STEP))
     for level in levels:
-        frame = Box(0, 0, level.shape[1], level.shape[0])
-        enlarged = cv2.resize(rough, frame[2:], interpolation=cv2.INTER_LINEAR)
-        rough = enlarged.copy()
-        for tile in tiles_over(busy_cells(enlarged, SURE), frame):
-            rough[tile.slices] = judge(level, enlarged, tile) * np.float32(255)
-        if frame.area <= WHOLE_UP_TO:
+        rough = cv2.resize(rough, level.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+        _redraw_edge(level, rough, judge)
+        if rough.size <= SPECKS_UP_TO:
             rough = _without_specks(rough)
-    return resize(rough, shape) > 127
+    return (rough if rough.shape == shape else resize(rough, shape)) > 127

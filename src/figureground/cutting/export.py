@@ -12,7 +12,7 @@ from figureground.cutting.matting import clean_colours
 from figureground.errors import InputError
 from figureground.geometry import Box, bounding_box, parse_numbers, reframe
 from figureground.images import Photo, check_size
-from figureground.images.photo import blend
+from figureground.images.photo import blend, set_opacity
 
 Colour = str | tuple[int, int, int]
 
@@ -84,10 +84,11 @@ def cut_out(photo: Photo, alpha: Array) -> Array:
     opacity = alpha if full == 255 else alpha * np.uint16(257)
     if photo.opacity is not None:
         opacity = cv2.multiply(opacity, photo.opacity, scale=1 / full)
-    colours = clean_colours(photo.pixels, alpha) if photo.opacity is None else photo.pixels
-    rgba = cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA)
-    rgba[..., 3] = opacity
-    return cv2.copyTo(rgba, (opacity > 0).view(np.uint8))
+    rgba = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2RGBA)
+    if photo.opacity is None:
+        for tile, colours in clean_colours(photo.pixels, alpha):
+            rgba[tile.slices][..., :3] = colours
+    return set_opacity(rgba, opacity)
 
 
 def render(
@@ -112,11 +113,11 @@ def render(
         scale = min((width - 2 * padding) / window.width, (height - 2 * padding) / window.height)
         if scale < 1:
             rgba = _shrunk(rgba, *(max(1, round(size * scale)) for size in (window.width, window.height)))
-        window = Box(0, 0, *rgba.shape[1::-1]).moved((width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2)
+        window = Box.of(rgba.shape).moved((width - rgba.shape[1]) // 2, (height - rgba.shape[0]) // 2)
         frame = Box(0, 0, width, height)
     check_size(frame.width, frame.height)
     rgba = rgba if window == frame else reframe(rgba, window, frame)
     if background is None:
         return rgba
     ground = tuple(round(value * photo.white / 255) for value in _in_profile(parse_colour(background), photo.profile))
-    return blend(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3], ground)
+    return blend(rgba, rgba[..., 3], ground)

@@ -83,7 +83,7 @@ def parse_hints(keep: HintsLike, drop: HintsLike, frame: Box) -> Hints | None:
 
 def shrunk(marks: Array, shape: tuple[int, ...]) -> Array:
     """Marks on a grid of another size, on which even a single pixel survives."""
-    rows, columns = np.nonzero(marks)
+    rows, columns = np.divmod(np.flatnonzero(marks != 0), marks.shape[1])
     result = np.zeros(shape, np.int8)
     scaled = ((2 * at + 1) * new // (2 * old) for at, new, old in zip((rows, columns), shape, marks.shape, strict=True))
     result[tuple(scaled)] = marks[rows, columns]

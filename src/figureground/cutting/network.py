@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from figureground import models
-from figureground.arrays import Array, Floats
+from figureground.arrays import Array, Floats, Mask
 from figureground.cutting.confidence import expected_iou
 from figureground.cutting.edges import decided, sharpen
 from figureground.cutting.hints import DROP, KEEP, shrunk
 from figureground.cutting.planes import READINGS, SIDE, box_planes, coverage, window_round, with_hints
-from figureground.cutting.task import Answer, Task
+from figureground.cutting.task import Answer, Draft, Task
 from figureground.geometry import Box, bounding_box, reframe
 from figureground.images.resampling import resize
 
@@ -29,8 +29,7 @@ def predict(planes: Floats) -> tuple[Floats, Floats]:
 
 def planes_of(rgb: Array, box: Box | None) -> Floats:
     """The network's input for a picture, with a box in the picture's own coordinates."""
-    frame = Box(0, 0, rgb.shape[1], rgb.shape[0])
-    return box_planes(resize(rgb, SQUARE), coverage(box, frame) if box else np.zeros(SQUARE, np.float32))
+    return box_planes(resize(rgb, SQUARE), coverage(box, Box.of(rgb.shape)) if box else np.zeros(SQUARE, np.float32))
 
 
 def _bytes(probability: Floats) -> Array:
@@ -47,7 +46,7 @@ def _main_box(task: Task) -> Box | None:
     return found.scaled(task.window.width / SIDE, task.window.height / SIDE).intersection(task.window)
 
 
-def answers(task: Task) -> Iterator[Answer]:
+def drafts(task: Task) -> Iterator[Draft]:
     """The reading asked for, then the others, then the first with its doubtful parts dropped or kept."""
     box = task.box if task.box and not task.inside else _main_box(task)
     view = window_round(box, task.frame).within(task.window) if box else task.window
@@ -62,17 +61,22 @@ def answers(task: Task) -> Iterator[Answer]:
     if confidence < SECOND_LOOK_BELOW:
         probabilities = (probabilities + predict(planes[..., ::-1].copy())[0][..., ::-1] * allowed) / 2
 
-    def answer(probability: Floats, confidence: float, origin: str) -> Answer:
-        mask = reframe(sharpen(rgb, decided(_bytes(probability))), view, task.window.within(task.window))
-        return Answer(mask, confidence, origin)
+    def draft(probability: Floats, confidence: float, origin: str) -> Draft:
+        sketch = decided(_bytes(probability))
 
-    yield answer(probabilities[first], confidence, f"network, {task.select}")
+        def finish() -> Mask:
+            mask = sharpen(rgb, sketch)
+            return mask if view.shape == task.window.shape else reframe(mask, view, task.photo.frame)
+
+        return Draft(sketch, finish, confidence, origin)
+
+    yield draft(probabilities[first], confidence, f"network, {task.select}")
     for index in (index for index in range(len(READINGS)) if index != first):
         confidence = expected_iou(probabilities[index], qualities[index], planes[3], view.area)
-        yield answer(probabilities[index], confidence, f"network, {READINGS[index]}")
+        yield draft(probabilities[index], confidence, f"network, {READINGS[index]}")
     for name, threshold in LEANINGS.items():
         leaning = probabilities[first] * (1 - threshold)
-        yield answer(leaning / (leaning + (1 - probabilities[first]) * threshold), 1, f"network, {name}")
+        yield draft(leaning / (leaning + (1 - probabilities[first]) * threshold), 1, f"network, {name}")
 
 
 def propose(task: Task, before: Answer) -> Answer:

@@ -1,5 +1,6 @@
 """What the user asked for, in the form that every method takes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -75,3 +76,19 @@ class Answer:
     mask: Mask
     confidence: float
     origin: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An answer before its edges are drawn at full size.
+
+    `sketch` is a small 8-bit probability, on the same grid for all of one method's drafts for a task.
+    """
+
+    sketch: Array
+    finish: Callable[[], Mask]
+    confidence: float
+    origin: str
+
+    def finished(self) -> Answer:
+        return Answer(self.finish(), self.confidence, self.origin)

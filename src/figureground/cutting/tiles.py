@@ -1,6 +1,6 @@
 """Working only along an edge, so that cost follows the outline's length and not the photo's area."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -8,40 +8,59 @@ import numpy as np
 from figureground import models
 from figureground.arrays import RGB, Array, Floats, Mask
 from figureground.geometry import Box
+from figureground.threads import shared_out
 
 CELL = 16  # The grid on which edges are looked for.
-TILE = 96  # A multiple of CELL. Smaller tiles waste work on halos, larger ones on flat areas.
-WHOLE_UP_TO = 400 * 400  # Pixels, below which one pass over everything is cheaper than tiles.
+LARGEST_TILE = 256 * 256  # Pixels. Larger tiles leave the processor's cache, and are too few to share out.
+CALL_COST = 3500  # Starting on a tile takes as long as this many pixels of it.
 STRIDE = 8  # The networks need sides that are multiples of this.
+
+
+def _cell_extremes(values: Array, extreme: np.ufunc) -> Array:
+    """The maximum or minimum of each cell, with a rim of one pixel."""
+    for _ in range(2):
+        whole = len(values) // CELL
+        reduced = extreme.reduce(values[: whole * CELL].reshape(whole, CELL, values.shape[1]), axis=1)
+        if len(values) % CELL:
+            reduced = np.vstack([reduced, extreme.reduce(values[whole * CELL :], axis=0)])
+        extreme(reduced[1:], values[CELL - 1 : -1 : CELL], out=reduced[1:])
+        extreme(reduced[:-1], values[CELL::CELL], out=reduced[:-1])
+        values = cv2.transpose(reduced)
+    return values
 
 
 def busy_cells(opacity: Array, slack: int) -> Mask:
     """The grid cells in which 8-bit `opacity` is not all within `slack` of clear, or all within it of solid."""
-    square = np.ones((CELL + 2, CELL + 2), np.uint8)
-    highest, lowest = (extreme(opacity, square, anchor=(1, 1))[::CELL, ::CELL] for extreme in (cv2.dilate, cv2.erode))
-    return (highest > slack) & (lowest < 255 - slack)
+    return (_cell_extremes(opacity, np.maximum) > slack) & (_cell_extremes(opacity, np.minimum) < 255 - slack)
 
 
-def tiles_over(cells: Mask, frame: Box) -> Iterator[Box]:
-    """Boxes that cover the marked cells and do not overlap."""
-    if frame.area <= WHOLE_UP_TO:
-        groups = [(0, 0, cells)]
+def _cheapest_cover(cells: Array, part: Box, halo: int) -> tuple[int, list[Box]]:
+    """The cost in pixels of covering the marked cells of a `part` of the grid, and the boxes of cells that do."""
+    x, y, width, height = cv2.boundingRect(cells[part.slices])
+    if not width:
+        return 0, []
+    box = Box(x, y, x + width, y + height).moved(part.x0, part.y0)
+    cost = (width * CELL + 2 * halo) * (height * CELL + 2 * halo) + CALL_COST
+    too_large = box.area * CELL**2 > LARGEST_TILE
+    if not too_large and (box.area - cv2.countNonZero(cells[box.slices])) * CELL**2 <= CALL_COST:
+        return cost, [box]
+    if width > height:
+        halves = box._replace(x1=box.x0 + width // 2), box._replace(x0=box.x0 + width // 2)
     else:
-        step = TILE // CELL
-        groups = [
-            (row, column, cells[row : row + step, column : column + step])
-            for row, column in (np.unique(np.argwhere(cells) // step, axis=0) * step).tolist()
-        ]
-    for row, column, group in groups:
-        x, y, width, height = cv2.boundingRect(group.astype(np.uint8))
-        if width:
-            corners = np.array([column + x, row + y, column + x + width, row + y + height]) * CELL
-            yield Box(*corners.tolist()).intersection(frame)
+        halves = box._replace(y1=box.y0 + height // 2), box._replace(y0=box.y0 + height // 2)
+    (first_cost, first), (second_cost, second) = (_cheapest_cover(cells, half, halo) for half in halves)
+    return (first_cost + second_cost, first + second) if too_large or first_cost + second_cost < cost else (cost, [box])
+
+
+def on_tiles(job: Callable[[Box], Array], cells: Mask, shape: tuple[int, ...], halo: int) -> list[tuple[Box, Array]]:
+    """Cover a picture's marked cells with tiles, and give each with the result of a job that reads `halo` round it."""
+    cover = _cheapest_cover(cells.view(np.uint8), Box.of(cells.shape), halo)[1]
+    return shared_out(job, [box.scaled(CELL, CELL).intersection(Box.of(shape)) for box in cover])
 
 
 def redraw(network: str, rgb: RGB, rough: Array, tile: Box, halo: int) -> Floats:
     """An edge network's probabilities on one tile, from 8-bit `rough` opacity and `halo` pixels of context."""
-    context = tile.grown(halo, halo).intersection(Box(0, 0, rough.shape[1], rough.shape[0]))
+    context = tile.with_halo(halo, rough.shape)
     planes = np.empty((1, 4, *(size + -size % STRIDE for size in context.shape)), np.float32)
     rows, columns = context.shape
     planes[0, :3, :rows, :columns] = rgb[context.slices].transpose(2, 0, 1)

@@ -12,6 +12,7 @@ from figureground.errors import InputError
 from figureground.geometry import Box
 
 SENSOR_BITS = (8, 10, 12, 14, 16)  # Depths that cameras store, unscaled, in 16-bit files.
+STRIP_PIXELS = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +58,18 @@ class Photo:
         return rgb if self.opacity is None else blend(rgb, to_bytes(self.opacity), (128, 128, 128))
 
     def crop(self, box: Box) -> "Photo":
-        """A part of the photo that does not keep the rest alive."""
+        """A part of the photo. One of less than half does not keep the rest alive; a larger one shares its pixels."""
         if box == self.frame:
             return self
-        opacity = None if self.opacity is None else self.opacity[box.slices].copy()
-        return replace(self, pixels=self.pixels[box.slices].copy(), opacity=opacity)
+        take = np.array if 2 * box.area < self.frame.area else np.asarray
+        opacity = None if self.opacity is None else take(self.opacity[box.slices])
+        return replace(self, pixels=take(self.pixels[box.slices]), opacity=opacity)
+
+
+def strips(shape: tuple[int, ...]) -> list[slice]:
+    """A picture's rows in groups that stay in the processor's cache."""
+    step = max(1, STRIP_PIXELS // max(1, shape[1]))
+    return [slice(top, min(top + step, shape[0])) for top in range(0, shape[0], step)]
 
 
 def to_bytes(samples: Array, white: int = 65535) -> RGB:
@@ -72,16 +80,27 @@ def to_bytes(samples: Array, white: int = 65535) -> RGB:
 
 
 def blend(colours: Array, opacity: Array, ground: tuple[int, ...]) -> Array:
-    """Lay colours on a solid ground. Colours and opacity share one integer type."""
-    full = np.iinfo(colours.dtype).max
-    result = np.empty_like(colours)
-    result[0] = ground
-    result[1:] = result[0]
-    cv2.copyTo(colours, (opacity == full).view(np.uint8), result)
-    partial = np.nonzero((opacity > 0) & (opacity < full))
-    share = opacity[partial][:, None] / np.float32(full)
-    result[partial] = colours[partial] * share + np.array(ground, np.float32) * (1 - share) + 0.5
+    """Lay RGB or RGBA colours on a solid ground. Colours and opacity share one integer type."""
+    full, groups = np.iinfo(colours.dtype).max, strips(opacity.shape)
+    result = np.empty((*opacity.shape, 3), colours.dtype)
+    plain = np.full(result[groups[0]].shape, ground, colours.dtype)
+    for rows in groups:
+        share, part = opacity[rows] / np.float32(full), colours[rows]
+        figure = cv2.cvtColor(part, cv2.COLOR_RGBA2RGB) if part.shape[2] == 4 else part
+        result[rows] = plain[: len(share)]
+        cv2.copyTo(figure, (share == 1).view(np.uint8), result[rows])
+        partial = np.divmod(np.flatnonzero((share > 0) & (share < 1)), share.shape[1])
+        weight = share[partial][:, None]
+        result[rows][partial] = figure[partial] * weight + np.array(ground, np.float32) * (1 - weight) + 0.5
     return result
+
+
+def set_opacity(rgba: Array, opacity: Array) -> Array:
+    """Give RGBA a new alpha channel, in place, and blank its clear pixels."""
+    for rows in strips(opacity.shape):
+        rgba[rows, :, 3] = opacity[rows]
+        rgba[rows] = cv2.copyTo(rgba[rows], (opacity[rows] > 0).view(np.uint8))
+    return rgba
 
 
 def _as_integers(array: Array) -> Array:

@@ -17,7 +17,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from figureground.arrays import Array
 from figureground.errors import InputError, TooLargeError
-from figureground.images.photo import Photo, from_array
+from figureground.images.photo import Photo, from_array, strips
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
@@ -197,6 +197,16 @@ def upright(samples: Array, orientation: int) -> Array:
     return (samples.swapaxes(0, 1) if swap else samples)[::down, ::across]
 
 
+def _colour_samples(picture: Image.Image) -> Array:
+    """RGB or RGBA, strip by strip: converting a whole picture makes three copies of it."""
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    samples = np.empty((picture.height, picture.width, len(mode)), np.uint8)
+    for rows in strips(samples.shape):
+        strip = picture.crop((0, rows.start, picture.width, rows.stop))
+        samples[rows] = np.asarray(strip if strip.mode == mode else strip.convert(mode))
+    return samples
+
+
 def _from_pillow(picture: Image.Image, samples: Array | None = None) -> Photo:
     orientation = _orientation(picture)
     picture.load()
@@ -207,10 +217,7 @@ def _from_pillow(picture: Image.Image, samples: Array | None = None) -> Photo:
             picture = ImageOps.exif_transpose(picture)
         if picture.mode == "LAB" or (picture.mode == "CMYK" and space == b"CMYK"):
             picture = _to_srgb(picture, profile)
-        if not picture.mode.startswith(("I", "F")):
-            mode = "RGBA" if picture.has_transparency_data else "RGB"
-            picture = picture if picture.mode == mode else picture.convert(mode)
-        samples = np.asarray(picture)
+        samples = np.asarray(picture) if picture.mode.startswith(("I", "F")) else _colour_samples(picture)
         if picture.mode.startswith("I") and "transparency" in picture.info:
             samples = np.dstack([samples, (samples != picture.info["transparency"]) * np.uint16(65535)])
     return replace(from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation)

@@ -20,6 +20,12 @@ def resize(image: Array, shape: tuple[int, ...]) -> Array:
     return cv2.resize(image, (columns, rows), interpolation=cv2.INTER_LINEAR)
 
 
+def resize_labels(labels: Array, shape: tuple[int, ...]) -> Array:
+    """Resample numbers that must not mix: each new pixel takes the one under its centre."""
+    y, x = (((np.arange(new) + 0.5) * old / new).astype(int) for new, old in zip(shape, labels.shape, strict=True))
+    return labels[y[:, None], x]
+
+
 def sample_at(image: Array, x: Array, y: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """The image at two N x M arrays of float32 positions. It is mirrored past its edges."""
     if image.ndim == 3 and image.shape[2] > _REMAP_CHANNELS:

@@ -1,12 +1,9 @@
 """From arrays to image files that hold pixels and a colour profile, and no other metadata."""
 
 import io
-import struct
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -14,6 +11,7 @@ from figureground.arrays import Array
 from figureground.errors import InputError
 from figureground.files import PathLike, write_atomically
 from figureground.images.photo import to_bytes
+from figureground.images.png import write_png
 
 SUFFIXES = {".png": "PNG", ".webp": "WEBP", ".tif": "TIFF", ".tiff": "TIFF", ".jpg": "JPEG", ".jpeg": "JPEG"}
 _LONGEST_SIDE = {"PNG": 1_000_000, "WEBP": 16383, "JPEG": 65500}
@@ -21,7 +19,6 @@ _PILLOW_OPTIONS: dict[str, dict[str, object]] = {
     "WEBP": {"lossless": True, "exact": True, "method": 0, "quality": 0},  # Without loss, quality is effort.
     "JPEG": {"quality": 95, "subsampling": 0},
 }
-_PNG_HEADER_BYTES = 33  # The signature and the IHDR chunk.
 
 
 def format_of(path: PathLike) -> str:
@@ -39,7 +36,7 @@ def encode(samples: Array, format: str = "PNG", *, profile: bytes | None = None,
     if max(samples.shape[:2]) > _LONGEST_SIDE.get(format, np.inf):
         raise InputError(f"{format} holds at most {_LONGEST_SIDE[format]} pixels a side; save as TIFF")
     if format == "PNG":
-        return _png(samples, profile)
+        return write_png(samples, profile)
     buffer = io.BytesIO()
     if format == "TIFF":
         import tifffile
@@ -62,18 +59,6 @@ def encode(samples: Array, format: str = "PNG", *, profile: bytes | None = None,
             shallow[..., 3] = to_bytes(samples[..., 3])
         Image.fromarray(shallow).save(buffer, format, icc_profile=profile, **_PILLOW_OPTIONS[format])
     return buffer.getvalue()
-
-
-def _png(samples: Array, profile: bytes | None) -> bytes:
-    """OpenCV writes 16-bit colour, and is several times faster than Pillow, but takes no profile."""
-    if samples.ndim == 3:
-        samples = cv2.cvtColor(samples, cv2.COLOR_RGBA2BGRA if samples.shape[2] == 4 else cv2.COLOR_RGB2BGR)
-    data = cv2.imencode(".png", samples)[1].tobytes()
-    if not profile:
-        return data
-    chunk = b"iCCP" + b"ICC profile\0\0" + zlib.compress(profile)
-    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-    return data[:_PNG_HEADER_BYTES] + framed + data[_PNG_HEADER_BYTES:]
 
 
 def save(samples: Array, path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> Path:

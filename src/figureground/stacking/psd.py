@@ -1,8 +1,12 @@
 """Photoshop documents, after Adobe's File Formats Specification: 8-bit RGB, raw channels."""
 
+from collections.abc import Iterator
+from itertools import chain
 from struct import pack
 
+from figureground.arrays import Array
 from figureground.errors import TooLargeError
+from figureground.images.photo import strips
 from figureground.stacking.sheets import Sheet
 
 MAX_SIDE, MAX_BYTES, MAX_LAYERS = 30_000, 2**31, 8000  # The format's and Photoshop's limits.
@@ -31,7 +35,13 @@ def _record(sheet: Sheet) -> bytes:
     return pack(">4iH", box.y0, box.x0, box.y1, box.x1, 4) + channels + blending + _sized(no_mask_or_ranges + names)
 
 
-def write_psd(sheets: list[Sheet], profile: bytes | None) -> bytes:
+def _planes(rgba: Array, prefix: bytes) -> Iterator[bytes]:
+    for channel in range(4):
+        yield prefix
+        yield from (rgba[rows, :, channel].copy().tobytes() for rows in strips(rgba.shape))
+
+
+def write_psd(sheets: list[Sheet], profile: bytes | None) -> Iterator[bytes]:
     frame, flattened = sheets[0].box, sheets[0].flattened
     assert flattened is not None
     if (
@@ -43,9 +53,13 @@ def write_psd(sheets: list[Sheet], profile: bytes | None) -> bytes:
     header = b"8BPS" + pack(">H6xHIIHH", 1, 4, frame.height, frame.width, 8, _RGB_MODE) + _sized(b"")
     resources = b"8BIM" + pack(">HH", _ICC_RESOURCE, 0) + _padded(_sized(profile), 2) if profile else b""
     # A negative count says that the flattened picture's fourth channel is its transparency.
-    layers = [pack(">h", -len(sheets)), *map(_record, sheets)]
-    layers += [part for sheet in sheets for channel in range(4) for part in (_RAW, sheet.rgba[..., channel].tobytes())]
-    layers.append(bytes(-sum(map(len, layers)) % 4))
-    length = sum(map(len, layers))
-    planes = [flattened[..., channel].tobytes() for channel in range(4)]
-    return b"".join([header, _sized(resources), pack(">II", length + 8, length), *layers, _sized(b""), _RAW, *planes])
+    records = b"".join([pack(">h", -len(sheets)), *map(_record, sheets)])
+    length = len(records) + sum(4 * (len(_RAW) + sheet.box.area) for sheet in sheets)
+    padding = bytes(-length % 4)
+    length += len(padding)
+    return chain(
+        [header, _sized(resources), pack(">II", length + 8, length), records],
+        *(_planes(sheet.rgba, _RAW) for sheet in sheets),
+        [padding, _sized(b""), _RAW],
+        _planes(flattened, b""),
+    )

@@ -15,7 +15,7 @@ from figureground.errors import InputError
 from figureground.files import PathLike, write_atomically
 from figureground.geometry import BoxLike
 from figureground.images import ImageLike, Photo
-from figureground.images.photo import to_bytes
+from figureground.images.photo import set_opacity, strips, to_bytes
 from figureground.stacking.ora import write_ora
 from figureground.stacking.psd import write_psd
 from figureground.stacking.settling import label_image, stack_order
@@ -66,29 +66,36 @@ class Scene:
             whole[..., 3] = to_bytes(photo.opacity)
         place = np.zeros(len(self.layers) + 1, np.int32)
         place[np.array(self.order, int) + 1] = np.arange(len(self.order)) + 1
-        sheets, background = [], whole if photo.opacity is None else whole.copy()
-        for index in self.order:
-            name, cut = self.layers[index].name, self.layers[index].cut
-            rgba, owner = whole[cut.box.slices].copy(), self.labels[cut.box.slices]
-            # Where the photo is itself translucent, two layers would add up, so one alone takes the pixel.
-            sheer, own = rgba[..., 3] < 255, owner == index + 1
-            soft = cut.box_alpha * (place[owner] <= place[index + 1])
-            rgba[..., 3] = np.where(sheer, rgba[..., 3] * own, soft)
-            background[cut.box.slices][sheer & own] = 0
-            sheets.append(Sheet(name, cut.box, cv2.copyTo(rgba, (rgba[..., 3] > 0).view(np.uint8))))
+        background = whole if photo.opacity is None else whole.copy()
+
+        def sheet(index: int) -> Sheet:
+            cut = self.layers[index].cut
+            rgba, owner, soft = whole[cut.box.slices].copy(), self.labels[cut.box.slices], cut.box_alpha
+            hides = place > place[index + 1]
+            opacity = np.vstack([soft[rows] * ~hides.take(owner[rows]) for rows in strips(owner.shape)])
+            if photo.opacity is not None:
+                # Where the photo is itself translucent, two layers would add up, so one alone takes the pixel.
+                sheer, own = rgba[..., 3] < 255, owner == index + 1
+                opacity = np.where(sheer, rgba[..., 3] * own, opacity)
+                background[cut.box.slices][sheer & own] = 0
+            return Sheet(self.layers[index].name, cut.box, set_opacity(rgba, opacity))
+
+        sheets = list(map(sheet, self.order))
         return [Sheet("Background", photo.frame, background, flattened=whole), *sheets]
+
+    def _parts(self, suffix: str) -> Iterable[bytes]:
+        if suffix in (".ora", ".psd"):
+            return (write_ora if suffix == ".ora" else write_psd)(self.sheets(), self.photo.profile)
+        labels = self.labels.astype(np.min_scalar_type(len(self.layers)))
+        return [images.encode(labels, images.format_of(f"labels{suffix}"))]
 
     def to_bytes(self, suffix: str) -> bytes:
         """The file that `save` writes for a suffix, such as ".ora"."""
-        if suffix in (".ora", ".psd"):
-            return (write_ora if suffix == ".ora" else write_psd)(self.sheets(), self.photo.profile)
-        return images.encode(
-            self.labels.astype(np.min_scalar_type(len(self.layers))), images.format_of(f"labels{suffix}")
-        )
+        return b"".join(self._parts(suffix))
 
     def save(self, path: PathLike) -> Path:
         """Write OpenRaster (.ora), Photoshop (.psd), or the label image (.png or .tif)."""
-        return write_atomically(path, self.to_bytes(scene_format(path)), inputs=[self.photo.path])
+        return write_atomically(path, self._parts(scene_format(path)), inputs=[self.photo.path])
 
     def plot(self) -> RGB:
         """The layers side by side, from back to front."""

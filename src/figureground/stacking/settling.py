@@ -35,11 +35,11 @@ def visible_parts(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, Array] 
     Where masks overlap or leave a seam, the border is moved onto the photo's strongest edge. Painting one over
     the other would make the one painted last look whole, and so in front.
     """
-    frame = Box(0, 0, *fitted(photo.frame.shape, WORKING_SIDE)[::-1])
+    frame = Box.of(fitted(photo.frame.shape, WORKING_SIDE))
     small, square = [region.resized(photo.frame, frame) for region in regions], np.ones((2 * SEAM + 1,) * 2, np.uint8)
     claims = np.zeros(frame.shape, np.int32)
     for region in small:
-        around = region.box.grown(SEAM, SEAM).intersection(frame)
+        around = region.box.with_halo(SEAM, frame.shape)
         claims[around.slices] += cv2.dilate(region.on(around).view(np.uint8), square) > 0
     if claims.max() < 2:
         return None

@@ -1,9 +1,10 @@
 """The paper's Figure 1, for any photo."""
 
-import cv2
+from functools import partial
+
 import numpy as np
 
-from figureground.arrays import RGB, Array
+from figureground.arrays import RGB
 from figureground.cutting.adaptive.gaussians import eroded
 from figureground.cutting.adaptive.labelling import selected
 from figureground.cutting.adaptive.method import analysis_of
@@ -11,7 +12,7 @@ from figureground.cutting.adaptive.patches import Patches
 from figureground.cutting.pictures import PANEL, highlighted, thumbnail
 from figureground.cutting.result import Cut
 from figureground.images.drawing import contact_sheet, fitted
-from figureground.images.resampling import resize
+from figureground.images.resampling import resize, resize_labels
 
 
 def explain(cut: Cut) -> RGB:
@@ -19,9 +20,7 @@ def explain(cut: Cut) -> RGB:
     analysis = analysis_of(cut.task)
     shape = fitted(analysis.background.shape, PANEL)
     rgb = resize(cut.task.photo.rgb, shape)
-
-    def enlarged(labels: Array) -> Array:
-        return cv2.resize(labels.astype(np.int32), shape[::-1], interpolation=cv2.INTER_NEAREST)
+    enlarged = partial(resize_labels, shape=shape)
 
     def mosaic(name: str, patches: Patches) -> tuple[str, RGB]:
         shown = Patches(enlarged(patches.labels), patches.hs, patches.hr)
@@ -29,10 +28,10 @@ def explain(cut: Cut) -> RGB:
         picture = colours[shown.labels] * np.where(eroded(shown.labels), 1, 0.75)[..., None]
         return f"{name}: hs {patches.hs:.1f}, hr {patches.hr:.1f}, {patches.count} patches", picture.astype(np.uint8)
 
-    panels = [("the photo and its background prior", highlighted(rgb, enlarged(analysis.background) == 0))]
+    panels = [("the photo and its background prior", highlighted(rgb, ~enlarged(analysis.background)))]
     panels += [mosaic("initial", analysis.initial), mosaic("adaptive", analysis.patches)]
     panels += [(f"the result ({cut.origin})", thumbnail(cut))]
     for c in selected(analysis.candidates):
         caption = f"{c.distance} > {c.threshold:.1f}: score {c.score:.1f}, margin {c.margin:.1f}"
-        panels.append((caption, highlighted(rgb, enlarged(analysis.mask_of(c)) > 0)))
+        panels.append((caption, highlighted(rgb, enlarged(analysis.mask_of(c)))))
     return contact_sheet(panels)

@@ -1,11 +1,12 @@
 """The adaptive method as a way to answer a task."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Array, Floats, Mask
+from figureground.arrays import RGB, Array, Floats
 from figureground.cutting.adaptive.analysis import Analysis, analyse
 from figureground.cutting.adaptive.distances import DISTANCES
 from figureground.cutting.adaptive.evidence import gather
@@ -13,9 +14,10 @@ from figureground.cutting.adaptive.labelling import selected
 from figureground.cutting.adaptive.ranking import rank
 from figureground.cutting.edges import sharpen
 from figureground.cutting.hints import DROP, KEEP, shrunk
-from figureground.cutting.task import Answer, Task
+from figureground.cutting.task import Answer, Draft, Task
 from figureground.geometry import Box
 from figureground.images.resampling import resize
+from figureground.regions import largest_part
 
 WORKING_PIXELS = 50_000  # The window is shrunk to this; the paper's bandwidths suit it.
 MIN_PRIOR_SHARE = 0.02  # With less known background than this, a thin frame joins it.
@@ -47,7 +49,7 @@ def analysis_of(task: Task, *, distances: Sequence[str] = tuple(DISTANCES), adap
 
 def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
     """Give each pixel near the edge to the side whose nearby colour it is closer to."""
-    context = tile.grown(FINISH_RADIUS, FINISH_RADIUS).intersection(Box(0, 0, rough.shape[1], rough.shape[0]))
+    context = tile.with_halo(FINISH_RADIUS, rough.shape)
     image = rgb[context.slices].astype(np.float32)
     share: Array = cv2.blur(rough[context.slices] * np.float32(1 / 255), (3, 3))
     size = (2 * FINISH_RADIUS + 1,) * 2
@@ -64,25 +66,18 @@ def _by_local_colour(rgb: RGB, rough: Array, tile: Box) -> Floats:
     return (2 * vote - 0.5).clip(0, 1)[tile.within(context).slices]
 
 
-def _finished(task: Task, mask: Mask) -> Mask:
-    if task.select == "one" and mask.any():
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-        mask = parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    return sharpen(task.photo.rgb, mask * np.uint8(255), _by_local_colour)
-
-
-def answers(task: Task, analysis: Analysis | None = None) -> Iterator[Answer]:
-    """Ranked hypotheses, each finished at pixel level as it is asked for."""
-    analysis = analysis or analysis_of(task)
+def drafts(task: Task) -> Iterator[Draft]:
+    """Ranked hypotheses, each to be finished at pixel level."""
+    analysis = analysis_of(task)
     if analysis.background.all() or analysis.initial.count < 2:
         return
     cells = analysis.initial
     papers = [cells.sums(analysis.mask_of(c)) > cells.sums() / 2 for c in selected(analysis.candidates)]
     boxed = task.box is not None and not task.inside
     for labelling in rank(gather(analysis), np.array(papers, bool).reshape(-1, cells.count), boxed):
-        yield Answer(
-            _finished(task, labelling.figure[cells.labels] & ~analysis.background), labelling.agreement, "adaptive"
-        )
+        mask = labelling.figure[cells.labels] & ~analysis.background
+        sketch = (largest_part(mask) if task.select == "one" else mask) * np.uint8(255)
+        yield Draft(sketch, partial(sharpen, task.photo.rgb, sketch, _by_local_colour), labelling.agreement, "adaptive")
 
 
 def propose(task: Task, before: Answer) -> Answer:
