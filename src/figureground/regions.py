@@ -1,5 +1,6 @@
-"""A mask that is stored only as far as its box."""
+"""Masks that are stored only as far as their boxes."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -44,3 +45,16 @@ class Region:
 
     def paint(self, image: Array, value: int) -> None:
         image[self.box.slices][self.mask] = value
+
+
+def label_image(regions: Sequence[Region], order: Iterable[int], frame: Box) -> Array:
+    """Region i as label i + 1, painted in `order` over 0."""
+    labels = np.zeros(frame.shape, np.uint16 if len(regions) < 2**16 else np.int32)
+    for index in order:
+        regions[index].paint(labels, index + 1)
+    return labels
+
+
+def by_size(regions: Sequence[Region]) -> list[int]:
+    """The regions' indices, the largest first."""
+    return sorted(range(len(regions)), key=lambda index: -regions[index].area)

@@ -12,6 +12,7 @@ from figureground.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
+SIDE_BY_SIDE_FROM = 8  # Cuts. Fewer do not repay loading the network for single threads.
 _alone = ContextVar("alone", default=False)
 
 
@@ -50,6 +51,11 @@ def side_by_side(job: Callable[[T], R], items: Iterable[T], threads: int | None 
     """`map` over all cores, or so many `threads`, one to a job. The heavy steps release the GIL."""
     with ThreadPoolExecutor(1 if _alone.get() else threads or available_cores()) as pool:
         yield from pool.map(single_threaded()(job), items)
+
+
+def many_at_once(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Whole cuts: side by side, or one after another with all threads if there are few."""
+    return list((side_by_side if len(items) >= SIDE_BY_SIDE_FROM else map)(job, items))
 
 
 def shared_out(job: Callable[[T], R], pieces: Sequence[T]) -> list[tuple[T, R]]:

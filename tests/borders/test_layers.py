@@ -50,6 +50,18 @@ def test_psd_reads_back_and_flattens_to_the_photo(tmp_path):
     assert iou(flattened([(document[2].topil(), document[2].offset)])[..., 3] > 127, LABELS == 2) > 0.96
 
 
+def test_layers_keep_sixteen_bits(tmp_path):
+    deep = IMAGE * np.uint16(256) + np.uint16(77)
+    scene, centre = fg.layers(deep, TWO_BOXES), (115, 175)
+    archive = zipfile.ZipFile(scene.save(tmp_path / "scene.ora"))
+    assert np.array_equal(fg.open(archive.read("mergedimage.png")).pixels, deep)
+    assert np.array_equal(fg.open(archive.read("data/2.png")).pixels[60, 60], deep[centre])
+    document = PSDImage.open(scene.save(tmp_path / "scene.psd"))
+    assert np.array_equal(np.rint(document[0].numpy("color") * 65535), deep)
+    assert np.array_equal(np.rint(document[2].numpy()[60, 60] * 65535), [*deep[centre], 65535])
+    assert np.array_equal(np.rint(document.numpy("color") * 65535), deep)
+
+
 def test_a_layer_in_which_nothing_was_found_is_kept(tmp_path):
     blank = np.zeros((40, 40, 3), np.uint8)
     assert len(PSDImage.open(fg.layers(blank, [(5, 5, 20, 20)]).save(tmp_path / "scene.psd"))) == 2

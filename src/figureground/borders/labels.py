@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -10,6 +11,7 @@ from figureground import images
 from figureground.arrays import Array
 from figureground.errors import InputError, TooLargeError
 from figureground.geometry import Box
+from figureground.regions import Region, by_size, label_image
 
 MAX_BORDER_POINTS = 10_000_000  # 2,000 regions at 18 megapixels have about half a million.
 RegionsLike = Array | str | os.PathLike[str] | bytes | Image.Image | Sequence[Array]
@@ -29,15 +31,17 @@ def _check_shape(shape: tuple[int, ...], frame: Box, what: str) -> None:
         raise InputError(f"{what} is {size}, but the photo is {frame.width} x {frame.height}")
 
 
+def _region(number: int, mask: Any, frame: Box) -> Region:
+    """A mask or a cut, kept only as far as it reaches: there may be hundreds."""
+    array = np.asarray(getattr(mask, "mask", mask))
+    _check_shape(array.shape, frame, f"mask {number}")
+    return Region.trimmed(array.astype(bool, copy=False), frame)
+
+
 def _from_masks(masks: Iterable[Array], frame: Box) -> Array:
     """Mask i becomes label i + 1. The smaller mask takes an overlap, so that a nested one survives."""
-    arrays = [np.asarray(getattr(mask, "mask", mask)) for mask in masks]
-    for number, mask in enumerate(arrays, 1):
-        _check_shape(mask.shape, frame, f"mask {number}")
-    labels = np.zeros(frame.shape, np.int32)
-    for index in np.argsort([-np.count_nonzero(mask) for mask in arrays], kind="stable"):
-        labels[arrays[index] != 0] = index + 1
-    return labels
+    regions = [_region(number, mask, frame) for number, mask in enumerate(masks, 1)]
+    return label_image(regions, by_size(regions), frame).astype(np.int32)
 
 
 def parse_regions(regions: RegionsLike, frame: Box) -> Array:

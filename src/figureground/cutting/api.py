@@ -12,10 +12,9 @@ from figureground.cutting.task import Task
 from figureground.errors import InputError, check_choice
 from figureground.geometry import BoxLike, parse_box
 from figureground.images import ImageLike, Photo
-from figureground.threads import side_by_side
+from figureground.threads import many_at_once
 
 POINTED_SLACK = 0.06  # Of the rough mask's size: about what people leave round an object.
-SIDE_BY_SIDE_FROM = 8  # Boxes. Fewer do not repay loading the network for single threads.
 
 
 def _pointed_at(photo: Photo, task: Task, hints: Hints) -> Cut:
@@ -84,5 +83,4 @@ def cut_many(
     if isinstance(boxes, str) or not isinstance(boxes, Iterable):
         raise InputError(f"boxes must be a list of boxes, not {boxes!r}")
     checked = [parse_box(box, photo.frame) for box in boxes]
-    each = side_by_side if len(checked) >= SIDE_BY_SIDE_FROM else map
-    return list(each(lambda box: cut(photo, box, method=method, select=select), checked))
+    return many_at_once(lambda box: cut(photo, box, method=method, select=select), checked)

@@ -20,7 +20,7 @@ def _touching(region: Mask, seeds: Mask) -> Mask:
     count, parts = cv2.connectedComponents(region[box.slices].view(np.uint8), connectivity=4)
     held = np.bincount(parts[seeds[box.slices] & region[box.slices]], minlength=count) > 0
     for rows in strips(parts.shape):
-        touching[box.slices][rows] = held.take(parts[rows])
+        touching[box.slices][rows] = held.take(parts[rows].view(np.int32))
     return touching
 
 

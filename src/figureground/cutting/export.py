@@ -12,7 +12,7 @@ from figureground.cutting.matting import clean_colours
 from figureground.errors import InputError
 from figureground.geometry import Box, bounding_box, parse_numbers, reframe
 from figureground.images import Photo, check_size
-from figureground.images.photo import blend, set_opacity
+from figureground.images.photo import blend, in_depth_of, set_opacity
 
 Colour = str | tuple[int, int, int]
 
@@ -80,10 +80,9 @@ def _shrunk(rgba: Array, width: int, height: int) -> Array:
 
 def cut_out(photo: Photo, alpha: Array) -> Array:
     """RGBA in the photo's depth, with clean edge colours and nothing under clear pixels."""
-    full = np.iinfo(photo.pixels.dtype).max
-    opacity = alpha if full == 255 else alpha * np.uint16(257)
+    opacity = in_depth_of(photo.pixels, alpha)
     if photo.opacity is not None:
-        opacity = cv2.multiply(opacity, photo.opacity, scale=1 / full)
+        opacity = cv2.multiply(opacity, photo.opacity, scale=1 / np.iinfo(opacity.dtype).max)
     rgba = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2RGBA)
     if photo.opacity is None:
         for tile, colours in clean_colours(photo.pixels, alpha):

@@ -1,7 +1,8 @@
 """Clicks and scribbles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -23,11 +24,14 @@ class Hints:
     def on(self, box: Box) -> Array:
         return reframe(self.marks, self.extent, box)
 
-    def then(self, later: "Hints") -> "Hints":
-        """Both, where the later overrule the earlier."""
-        extent = self.extent.union(later.extent)
-        marks = later.on(extent)
-        return Hints(extent, np.where(marks != 0, marks, self.on(extent)))
+    @classmethod
+    def overlaid(cls, series: Sequence["Hints"]) -> "Hints":
+        """All of them, where the later overrule the earlier."""
+        extent = reduce(Box.union, (each.extent for each in series))
+        marks = np.zeros(extent.shape, np.int8)
+        for each in series:
+            np.copyto(marks[each.extent.within(extent).slices], each.marks, where=each.marks != 0)
+        return cls(extent, marks)
 
     def holding_kept(self, box: Box) -> Box:
         """The box, grown to hold every kept pixel."""
@@ -69,8 +73,7 @@ def parse_hints(keep: HintsLike, drop: HintsLike, frame: Box) -> Hints | None:
     pieces += [(DROP, *piece) for piece in _pieces(drop, "drop", frame)]
     if not pieces:
         return None
-    corners = np.array([box for _, box, _ in pieces])
-    extent = Box(*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
+    extent = reduce(Box.union, (box for _, box, _ in pieces))
     marks = np.zeros(extent.shape, np.int8)
     for mark, box, pixels in pieces:
         part = marks[box.within(extent).slices]

@@ -41,7 +41,7 @@ class Task:
         if self.box and not self.inside and (box := hints.holding_kept(self.box)) != self.box:
             window = window_round(box, self.frame)
             task = replace(self, box=box, window=window, photo=self.recall().crop(window))
-        return replace(task, hints=self.hints.then(hints) if self.hints else hints)
+        return replace(task, hints=Hints.overlaid([self.hints, hints]) if self.hints else hints)
 
     @property
     def extent(self) -> Box:

@@ -21,7 +21,7 @@ from figureground.dataset.worker import WRITERS
 from figureground.errors import InputError, check_choice
 from figureground.files import PathLike
 from figureground.images import Photo
-from figureground.stacking import label_image
+from figureground.regions import label_image
 
 
 def _fingerprint(dataset: Dataset) -> str:

@@ -14,8 +14,8 @@ from figureground.dataset.placing import Placement
 from figureground.errors import InputError
 from figureground.geometry import Box, parse_box
 from figureground.images import Photo
-from figureground.regions import Region
-from figureground.stacking import label_image, stack_order
+from figureground.regions import Region, label_image
+from figureground.stacking import stack_order
 
 ROTATED_MARGIN = 0.15
 NOTHING = Region(Box(0, 0, 0, 0), np.zeros((0, 0), bool))

@@ -79,6 +79,11 @@ def to_bytes(samples: Array, white: int = 65535) -> RGB:
     return cv2.convertScaleAbs(samples.reshape(len(samples), -1), alpha=255 / white).reshape(samples.shape)
 
 
+def in_depth_of(pixels: Array, alpha: Array) -> Array:
+    """8-bit alpha on the scale of `pixels`."""
+    return alpha if pixels.dtype == np.uint8 else alpha * np.uint16(257)
+
+
 def blend(colours: Array, opacity: Array, ground: tuple[int, ...]) -> Array:
     """Lay RGB or RGBA colours on a solid ground. Colours and opacity share one integer type."""
     full, groups = np.iinfo(colours.dtype).max, strips(opacity.shape)

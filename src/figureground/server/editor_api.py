@@ -10,9 +10,10 @@ from PIL import Image
 
 from figureground import images
 from figureground.borders import ownership
+from figureground.cutting import Cut
 from figureground.cutting.pictures import thumbnail
 from figureground.images.photo import to_bytes
-from figureground.regions import Region
+from figureground.regions import Region, label_image
 from figureground.samples import sample
 from figureground.server import schemas
 from figureground.server.cache import Upload, Uploads
@@ -20,7 +21,8 @@ from figureground.server.exporting import export
 from figureground.server.files_api import FILES, binary
 from figureground.server.folder import Photos
 from figureground.server.recipes import Kitchen, scale_between
-from figureground.stacking import Layer, Scene, label_image, stack_order
+from figureground.stacking import Layer, Scene, stack_order
+from figureground.threads import many_at_once
 
 SCREEN_SIDE = 3000  # The longest that the page's copy of a photo is.
 STACKING_SIDE = 1000
@@ -35,14 +37,14 @@ def _info(upload: Upload) -> schemas.PhotoInfo:
     return schemas.PhotoInfo(id=upload.id, width=upload.photo.width, height=upload.photo.height)
 
 
+def _stacked(upload: Upload, cuts: list[Cut]) -> tuple[images.Photo, list[Region], list[int]]:
+    level = upload.level_for(upload.photo.frame, STACKING_SIDE)
+    regions = [cut.region.resized(cut.task.frame, level.frame) for cut in cuts]
+    return level, regions, stack_order(level, regions)
+
+
 def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
     router, kitchen = APIRouter(prefix="/api"), Kitchen(folder.base)
-
-    def stacked(upload: Upload, recipes: list[schemas.Recipe]) -> tuple[images.Photo, list[Region], list[int]]:
-        level = upload.level_for(upload.photo.frame, STACKING_SIDE)
-        cuts = [kitchen.preview(upload, recipe) for recipe in recipes]
-        regions = [cut.region.resized(cut.task.frame, level.frame) for cut in cuts]
-        return level, regions, stack_order(level, regions)
 
     @router.post("/photos")
     def upload_photo(image: UploadFile) -> schemas.PhotoInfo:
@@ -92,7 +94,7 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
     def stack_ownership(id: str, stack: schemas.Stack) -> schemas.StackOwnership:
         """Which object is in front, and who owns each border."""
         upload = uploads[id]
-        level, regions, order = stacked(upload, stack.objects)
+        level, regions, order = _stacked(upload, kitchen.previews(upload, stack.objects))
         points, towards = ownership(level, label_image(regions, order, level.frame)).ticks()
         ticks = np.hstack([(points + 0.5) * scale_between(level.frame, upload.photo.frame), towards])
         return schemas.StackOwnership(order=order, ticks=ticks.round(2).tolist())
@@ -101,8 +103,10 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
     def export_objects(id: str, wanted: schemas.Export) -> Response:
         """The objects at full resolution: a cut-out, a mask, layers, a label image or annotations."""
         upload, recipes = uploads[id], wanted.objects
-        order = range(len(recipes)) if wanted.ordered else stacked(upload, recipes)[2]
-        scene = Scene(upload.photo, [Layer(recipe.name, kitchen.in_full(upload, recipe)) for recipe in recipes], order)
+        previews = kitchen.previews(upload, recipes)
+        order = range(len(recipes)) if wanted.ordered else _stacked(upload, previews)[2]
+        cuts = many_at_once(lambda pair: kitchen.in_full(upload, *pair), list(zip(recipes, previews, strict=True)))
+        scene = Scene(upload.photo, [Layer(recipe.name, cut) for recipe, cut in zip(recipes, cuts, strict=True)], order)
         data, media_type = export(scene, wanted.format, wanted.photo_name)
         return Response(data, media_type=media_type)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ from figureground.images import Photo
 from figureground.server.cache import Cache, Upload
 from figureground.server.schemas import Hint, Recipe
 from figureground.server.settings import CUT_CACHE_BYTES
+from figureground.threads import many_at_once
 
 PREVIEW_SIDE = 530  # The longest that a box is on the copy that previews are cut from: one pass of the edge network.
 
@@ -39,16 +40,17 @@ def _stroke(hint: Hint, whole: Box, frame: Box) -> Hints:
     return Hints(extent, marks.view(np.int8) * np.int8(KEEP if hint.kind == "keep" else DROP))
 
 
-def _size(result: Cut) -> int:
-    """With its hypotheses, and its way back to the photo."""
-    return 20 * result.task.window.area + result.task.recall.size
+def _cache(budget: int, per_pixel: int) -> Cache[Cut]:
+    """Each cut counts with its window, and with its way back to the photo."""
+    return Cache(budget, lambda result: per_pixel * result.task.window.area + result.task.recall.size)
 
 
 class Kitchen:
     """Makes cuts from recipes, and remembers the steps, so that one more hint costs one more step."""
 
     def __init__(self, base_of: Callable[[str, Photo], Cut]) -> None:
-        self._base_of, self._cuts = base_of, Cache[Cut](CUT_CACHE_BYTES, _size)
+        self._base_of = base_of
+        self._cuts, self._with_hypotheses = _cache(CUT_CACHE_BYTES * 3 // 4, 7), _cache(CUT_CACHE_BYTES // 4, 18)
 
     def _first(self, upload: Upload, recipe: Recipe) -> Cut:
         if recipe.base:
@@ -59,8 +61,12 @@ class Kitchen:
         scaled = box and box.scaled(*scale_between(whole, level.frame))
         return cut(level, scaled, method=recipe.method, background=recipe.background, select=recipe.select)
 
+    def _best(self, upload: Upload, recipe: Recipe) -> Cut:
+        return self._cuts.get(self._key(upload, recipe), lambda: self._first(upload, recipe))
+
     def hypotheses(self, upload: Upload, recipe: Recipe) -> Sequence[Cut]:
-        return self._cuts.get(self._key(upload, recipe), lambda: self._first(upload, recipe)).hypotheses
+        # They hang on a copy of the cut, so that they do not crowd other objects' cuts out of the cache.
+        return self._with_hypotheses.get(self._key(upload, recipe), self._best(upload, recipe).refine).hypotheses
 
     @staticmethod
     def _key(upload: Upload, recipe: Recipe) -> str:
@@ -68,6 +74,8 @@ class Kitchen:
 
     def preview(self, upload: Upload, recipe: Recipe) -> Cut:
         def picked() -> Cut:
+            if recipe.pick == 1:
+                return self._best(upload, recipe)
             found = self.hypotheses(upload, recipe)[recipe.pick - 1 : recipe.pick]
             if not found:
                 raise InputError(f"there is no hypothesis {recipe.pick}")
@@ -85,13 +93,16 @@ class Kitchen:
             self._cuts.put(key, result)
         return result
 
-    def in_full(self, upload: Upload, recipe: Recipe) -> Cut:
-        """The previewed cut, with its edges redrawn on the full photo."""
-        small, photo = self.preview(upload, recipe), upload.photo
+    def previews(self, upload: Upload, recipes: Sequence[Recipe]) -> list[Cut]:
+        return many_at_once(partial(self.preview, upload), recipes)
+
+    def in_full(self, upload: Upload, recipe: Recipe, small: Cut | None = None) -> Cut:
+        """The recipe's preview, `small`, with its edges redrawn on the full photo."""
+        small, photo = small or self.preview(upload, recipe), upload.photo
         if small.task.frame == photo.frame:
             return small
         strokes = [_stroke(hint, photo.frame, photo.frame) for hint in recipe.hints]
         box = parse_box(recipe.box, photo.frame) if recipe.box else None
         task = Task.on(photo, box, inside=small.task.inside, method=small.task.method, select=recipe.select)
-        task = task.hinted(reduce(Hints.then, strokes)) if strokes else task
+        task = task.hinted(Hints.overlaid(strokes)) if strokes else task
         return adopt(task, small.region, small.confidence, small.task.frame)

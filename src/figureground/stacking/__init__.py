@@ -1,6 +1,6 @@
 """Several cuts, stacked by ownership."""
 
 from figureground.stacking.scene import Layer, Scene, layers, scene_format
-from figureground.stacking.settling import label_image, stack_order
+from figureground.stacking.settling import stack_order
 
-__all__ = ["Layer", "Scene", "label_image", "layers", "scene_format", "stack_order"]
+__all__ = ["Layer", "Scene", "layers", "scene_format", "stack_order"]

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from figureground import images
 from figureground.images.drawing import fitted
+from figureground.images.photo import to_bytes
 from figureground.images.resampling import resize
 from figureground.stacking.sheets import Sheet
 from figureground.text import xml_safe
@@ -34,7 +35,7 @@ def write_ora(sheets: list[Sheet], profile: bytes | None) -> list[bytes]:
     )
     shape = ground.box.shape
     files["Thumbnails/thumbnail.png"] = images.encode(
-        resize(ground.flattened, fitted(shape, min(THUMBNAIL_SIDE, max(shape))))
+        to_bytes(resize(ground.flattened, fitted(shape, min(THUMBNAIL_SIDE, max(shape)))))
     )
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, data in files.items():

@@ -1,4 +1,4 @@
-"""Photoshop documents, after Adobe's File Formats Specification: 8-bit RGB, raw channels."""
+"""Photoshop documents, after Adobe's File Formats Specification: RGB of 8 or 16 bits, in raw channels."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -23,9 +23,13 @@ def _sized(data: bytes) -> bytes:
     return pack(">I", len(data)) + data
 
 
+def _plane_size(sheet: Sheet) -> int:
+    return len(_RAW) + sheet.box.area * sheet.rgba.itemsize
+
+
 def _record(sheet: Sheet) -> bytes:
     box = sheet.box
-    channels = b"".join(pack(">hI", channel, len(_RAW) + box.area) for channel in _CHANNEL_IDS)
+    channels = b"".join(pack(">hI", channel, _plane_size(sheet)) for channel in _CHANNEL_IDS)
     plain, wide = sheet.name.encode("mac_roman", "replace")[:255], sheet.name.encode("utf-16-be", "replace")
     names = (
         _padded(bytes([len(plain)]) + plain, 4) + b"8BIMluni" + _sized(_padded(pack(">I", len(wide) // 2) + wide, 4))
@@ -38,7 +42,9 @@ def _record(sheet: Sheet) -> bytes:
 def _planes(rgba: Array, prefix: bytes) -> Iterator[bytes]:
     for channel in range(4):
         yield prefix
-        yield from (rgba[rows, :, channel].copy().tobytes() for rows in strips(rgba.shape))
+        yield from (
+            rgba[rows, :, channel].astype(rgba.dtype.newbyteorder(">")).tobytes() for rows in strips(rgba.shape)
+        )
 
 
 def write_psd(sheets: list[Sheet], profile: bytes | None) -> Iterator[bytes]:
@@ -47,19 +53,25 @@ def write_psd(sheets: list[Sheet], profile: bytes | None) -> Iterator[bytes]:
     if (
         max(frame.shape) > MAX_SIDE
         or len(sheets) > MAX_LAYERS
-        or 4 * (frame.area + sum(s.box.area for s in sheets)) > MAX_BYTES
+        or 4 * sum(map(_plane_size, [sheets[0], *sheets])) > MAX_BYTES
     ):
         raise TooLargeError(f"PSD holds {MAX_SIDE:,} pixels a side, {MAX_LAYERS:,} layers and 2 GB; save as .ora")
-    header = b"8BPS" + pack(">H6xHIIHH", 1, 4, frame.height, frame.width, 8, _RGB_MODE) + _sized(b"")
+    header = (
+        b"8BPS" + pack(">H6xHIIHH", 1, 4, frame.height, frame.width, 8 * flattened.itemsize, _RGB_MODE) + _sized(b"")
+    )
     resources = b"8BIM" + pack(">HH", _ICC_RESOURCE, 0) + _padded(_sized(profile), 2) if profile else b""
     # A negative count says that the flattened picture's fourth channel is its transparency.
     records = b"".join([pack(">h", -len(sheets)), *map(_record, sheets)])
-    length = len(records) + sum(4 * (len(_RAW) + sheet.box.area) for sheet in sheets)
+    length = len(records) + 4 * sum(map(_plane_size, sheets))
     padding = bytes(-length % 4)
     length += len(padding)
+    # At 16 bits the usual place of the layers is empty, and they follow the global mask in a tagged block.
+    no_mask = _sized(b"")
+    before, after = (_sized(b"") + no_mask + b"8BIMLr16", b"") if flattened.itemsize == 2 else (b"", no_mask)
+    section = pack(">I", len(before) + 4 + length + len(after))
     return chain(
-        [header, _sized(resources), pack(">II", length + 8, length), records],
+        [header, _sized(resources), section, before, pack(">I", length), records],
         *(_planes(sheet.rgba, _RAW) for sheet in sheets),
-        [padding, _sized(b""), _RAW],
+        [padding, after, _RAW],
         _planes(flattened, b""),
     )

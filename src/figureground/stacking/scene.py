@@ -15,11 +15,13 @@ from figureground.errors import InputError
 from figureground.files import PathLike, write_atomically
 from figureground.geometry import BoxLike
 from figureground.images import ImageLike, Photo
-from figureground.images.photo import set_opacity, strips, to_bytes
+from figureground.images.photo import in_depth_of, set_opacity, strips
+from figureground.regions import label_image
 from figureground.stacking.ora import write_ora
 from figureground.stacking.psd import write_psd
-from figureground.stacking.settling import label_image, stack_order
+from figureground.stacking.settling import stack_order
 from figureground.stacking.sheets import Sheet
+from figureground.threads import many_at_once
 
 SUFFIXES = (".ora", ".psd", ".png", ".tif", ".tiff")
 
@@ -59,28 +61,32 @@ class Scene:
         return label_image([layer.cut.region for layer in self.layers], self.order, self.photo.frame)
 
     def sheets(self) -> list[Sheet]:
-        """The whole photo, then each object, in the photo's own colours. Flattened, they give the photo."""
+        """The whole photo, then each object, in the photo's own colours and depth. Flattened, they give the photo."""
         photo = self.photo
-        whole = cv2.cvtColor(to_bytes(photo.pixels, photo.white), cv2.COLOR_RGB2RGBA)
+        whole: Array = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2RGBA)
         if photo.opacity is not None:
-            whole[..., 3] = to_bytes(photo.opacity)
+            whole[..., 3] = photo.opacity
         place = np.zeros(len(self.layers) + 1, np.int32)
         place[np.array(self.order, int) + 1] = np.arange(len(self.order)) + 1
-        background = whole if photo.opacity is None else whole.copy()
+        labels, background = self.labels, whole if photo.opacity is None else whole.copy()
 
         def sheet(index: int) -> Sheet:
             cut = self.layers[index].cut
-            rgba, owner, soft = whole[cut.box.slices].copy(), self.labels[cut.box.slices], cut.box_alpha
+            rgba, owner, soft = (
+                whole[cut.box.slices].copy(),
+                labels[cut.box.slices],
+                in_depth_of(whole, cut.box_alpha),
+            )
             hides = place > place[index + 1]
             opacity = np.vstack([soft[rows] * ~hides.take(owner[rows]) for rows in strips(owner.shape)])
             if photo.opacity is not None:
                 # Where the photo is itself translucent, two layers would add up, so one alone takes the pixel.
-                sheer, own = rgba[..., 3] < 255, owner == index + 1
+                sheer, own = rgba[..., 3] < np.iinfo(rgba.dtype).max, owner == index + 1
                 opacity = np.where(sheer, rgba[..., 3] * own, opacity)
                 background[cut.box.slices][sheer & own] = 0
             return Sheet(self.layers[index].name, cut.box, set_opacity(rgba, opacity))
 
-        sheets = list(map(sheet, self.order))
+        sheets = many_at_once(sheet, self.order)
         return [Sheet("Background", photo.frame, background, flattened=whole), *sheets]
 
     def _parts(self, suffix: str) -> Iterable[bytes]:

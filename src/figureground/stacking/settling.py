@@ -1,6 +1,6 @@
 """Which of several objects is in front, and so takes the pixels that they contest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,22 +11,10 @@ from figureground.geometry import Box
 from figureground.images import Photo
 from figureground.images.drawing import fitted
 from figureground.images.resampling import resize
-from figureground.regions import Region
+from figureground.regions import Region, by_size, label_image
 
 MIN_VISIBLE = 0.3  # An object that would keep less of itself than this is nested, like a tie on a person.
 SEAM = 4  # Working pixels: masks twice this near each other count as touching.
-
-
-def label_image(regions: Sequence[Region], order: Iterable[int], frame: Box) -> Array:
-    """Region i as label i + 1, painted in `order` over 0."""
-    labels = np.zeros(frame.shape, np.uint16 if len(regions) < 2**16 else np.int32)
-    for index in order:
-        regions[index].paint(labels, index + 1)
-    return labels
-
-
-def _by_size(regions: Sequence[Region]) -> list[int]:
-    return sorted(range(len(regions)), key=lambda index: -regions[index].area)
 
 
 def visible_parts(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, Array] | None:
@@ -43,9 +31,9 @@ def visible_parts(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, Array] 
         claims[around.slices] += cv2.dilate(region.on(around).view(np.uint8), square) > 0
     if claims.max() < 2:
         return None
-    painted = label_image(small, _by_size(small), frame).astype(np.int32)
+    painted = label_image(small, by_size(small), frame).astype(np.int32)
     seeds = np.where(claims > 1, 0, painted)
-    for index in _by_size(small):
+    for index in by_size(small):
         region = small[index]
         if np.count_nonzero(seeds[region.box.slices] == index + 1) < MIN_VISIBLE * region.area:
             core = cv2.erode(region.mask.view(np.uint8), square, borderValue=(0,)) > 0
@@ -65,12 +53,12 @@ def visible_parts(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, Array] 
 def stack_order(photo: Photo, regions: Sequence[Region]) -> list[int]:
     """The regions' indices from back to front. A nested object is in front of what it lies in."""
     if len(regions) < 2 or (parts := visible_parts(photo, regions)) is None:
-        return _by_size(regions)
+        return by_size(regions)
     pairs = ownership(*parts).pairs
     pairs = pairs[(pairs.front > 0) & (pairs.back > 0)]
     order = depth_order(len(regions), pairs.front - 1, pairs.back - 1, pairs.length * (2 * pairs.confidence - 1))
     labels = label_image(regions, order, photo.frame)
-    for index in _by_size(regions):
+    for index in by_size(regions):
         region = regions[index]
         if np.count_nonzero(labels[region.box.slices] == index + 1) < MIN_VISIBLE * region.area:
             order.append(order.pop(order.index(index)))

@@ -8,7 +8,7 @@ from figureground.geometry import Box
 
 @dataclass(frozen=True)
 class Sheet:
-    """One layer's 8-bit RGBA and its place. The first of a stack covers the photo and holds the `flattened` stack."""
+    """One layer's RGBA and its place. The first of a stack covers the photo and holds the `flattened` stack."""
 
     name: str
     box: Box

@@ -24,10 +24,13 @@ FOLDS = 10
 COARSE = np.arange(-5.0, 6)  # Exponents of ten, for both C and gamma.
 FINE = np.arange(-5, 6) / 10  # Added to the best coarse exponents.
 STEPS_PER_SAMPLE = 5  # The solver's limit during the search. Only a far too large C needs more.
+SEARCHED = 1200  # Patches. The search costs their square, and the paper's had about this many.
 
 
 def grid_search(points: Array, labels: Array, seed: int) -> tuple[float, float, float]:
     """C, gamma and their accuracy under 10-fold cross-validation, on a coarse grid and then a fine one."""
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(points))[:SEARCHED])
+    points, labels = points[chosen], labels[chosen]
     folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(points, labels))
     gaps = np.square(points[:, None] - points).sum(axis=2)
 
@@ -54,7 +57,8 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     variant : "best", "paper" for the paper exactly, or a `Variant`
-    C, gamma : of the RBF support vector machine; unless both are given, the paper's grid search finds them
+    C, gamma : of the RBF support vector machine; unless both are given, the paper's grid search finds them,
+        on at most 1,200 of the patches
     random_state : seeds which patches are swapped to make negatives, and the folds
 
     Attributes

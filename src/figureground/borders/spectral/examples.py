@@ -52,7 +52,6 @@ def plot_spectra(patches: Array, variant: Variant = BEST) -> Any:
 
     class Shown(Figure):
         def _repr_png_(self) -> bytes:
-
             self.savefig(buffer := io.BytesIO(), format="png")
             return buffer.getvalue()
 

@@ -2,7 +2,9 @@
 
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -35,6 +37,7 @@ from figureground.text import xml_safe
 OWNS = ("annotations.xml", "images")
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 _GEOMETRY = ("label", "points", "rle", "left", "top", "width", "height", "rotation", *_CORNERS)
+_FREE_TEXT = {"mutable": "False", "input_type": "text", "default_value": "", "values": ""}
 _FROM_LABELME = {
     "line": "polyline",
     "linestrip": "polyline",
@@ -159,32 +162,29 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
     return rendered
 
 
-def _child(parent: Element, tag: str, name: str | None = None, **texts: str) -> Element:
-    """The parent's child of this tag, and of this name if one is given. A missing one is added."""
-    for child in parent.iterfind(tag):
-        if name in (None, child.findtext("name")):
-            return child
-    child = SubElement(parent, tag)
-    for key, text in (({} if name is None else {"name": name}) | texts).items():
-        SubElement(child, key).text = text
-    return child
+def _child(parent: Element, tag: str) -> Element:
+    """The parent's child of this tag. A missing one is added."""
+    return SubElement(parent, tag) if (child := parent.find(tag)) is None else child
+
+
+def _named(parent: Element, tag: str, names: Iterable[str], **texts: str) -> dict[str | None, Element]:
+    """The parent's children of this tag by name. For each of `names` that is missing, one is added with the `texts`."""
+    children = {child.findtext("name"): child for child in parent.iterfind(tag)}
+    for name in names:
+        if name not in children:
+            children[name] = SubElement(parent, tag)
+            for key, text in ({"name": name} | texts).items():
+                SubElement(children[name], key).text = text
+    return children
 
 
 def assemble(head: Head, entries: Entries) -> Streams:
     def pieces() -> Iterator[str]:
         meta = fromstring(head.fields["cvat_meta"] if head.format == "cvat" and head.fields else "<meta><task/></meta>")
-        labels = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
-        by_name = {_text(c["name"]): _child(labels, "label", _text(c["name"])) for c in head.categories}
-        for label, name in sorted({tuple(pair) for _, declared in entries() for pair in declared}):
-            _child(
-                _child(by_name[label], "attributes"),
-                "attribute",
-                name,
-                mutable="False",
-                input_type="text",
-                default_value="",
-                values="",
-            )
+        parent = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
+        labels = _named(parent, "label", (_text(category["name"]) for category in head.categories))
+        for label, pairs in groupby(sorted({tuple(pair) for _, each in entries() for pair in each}), itemgetter(0)):
+            _named(_child(labels[label], "attributes"), "attribute", map(itemgetter(1), pairs), **_FREE_TEXT)
         for kind in meta.iterfind("*/labels/label/type"):
             kind.text = "any" if kind.text == "rectangle" else kind.text  # CVAT refuses a mask under a rectangle label.
         indent(meta, level=1)

@@ -9,7 +9,7 @@ from figureground.dataset.formats.common import Entries, Options, Streams, liste
 from figureground.dataset.model import Head, Labelled, Rendered
 from figureground.errors import TooLargeError
 from figureground.geometry import Box
-from figureground.stacking import label_image
+from figureground.regions import label_image
 
 OWNS = ("instances", "classes", "instances.json", "classes.json")
 
