@@ -45,7 +45,7 @@ def test_a_missing_extra_gives_the_install_line():
         "import sys; sys.modules['fastapi'] = None; sys.argv[1:] = ['serve']; from figureground.cli import main; main()"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.returncode == 2 and 'pip install ".[serve]"' in done.stderr
+    assert done.returncode == 2 and 'pip install "figureground[serve]"' in done.stderr
 
 
 def test_cut_writes_every_output(run, tmp_path):

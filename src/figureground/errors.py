@@ -23,8 +23,7 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"this needs {error.name}, from the '{extra}' extra: "
-            f'run pip install ".[{extra}]" in a clone of figureground'
+            f'this needs the {extra} extra: pip install "figureground[{extra}]" ({error})'
         ) from error
 
 

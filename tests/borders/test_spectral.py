@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 
 import figureground as fg
 from figureground import spectral
+from figureground.borders.spectral import estimator
 from tests.pictures import disc_mask, encoded
 
 MASK = disc_mask((321, 481), 240, 160, 120)
@@ -95,3 +96,28 @@ def test_labelme_polygons_become_labels(tmp_path, suffix):
     [(photo, labels)] = spectral.read_labels(tmp_path)
     assert labels.sum() == labels[50:151, 100:201].size
     assert spectral.plot_spectra(spectral.figure_patches(photo, labels))._repr_png_().startswith(b"\x89PNG")
+
+
+def test_labels_without_outlines_are_refused(tmp_path):
+    (tmp_path / "boxes.csv").write_text("image,x0,y0,x1,y1\na.png,1,1,9,9\n")
+    with pytest.raises(fg.InputError, match="no polygons or masks"):
+        spectral.read_labels(tmp_path / "boxes.csv")
+
+
+def test_a_classifier_its_model_and_its_file_judge_alike(tmp_path):
+    image, classifier = rough_on_smooth(0), spectral.SpectralClassifier(C=1, gamma=0.5)
+    with pytest.raises(fg.InputError, match="must be a fitted"):
+        fg.ownership(image, MASK, method="spectral", model=classifier)
+    classifier.fit(spectral.figure_patches(image, MASK))
+    models = classifier, classifier.model_, classifier.save(tmp_path / "mine.npz")
+    assert len({fg.ownership(image, MASK, method="spectral", model=model).confidence[0] for model in models}) == 1
+
+
+def test_the_search_sees_a_bounded_number_of_patches(monkeypatch):
+    sizes, fit = [], estimator.SVC.fit
+    monkeypatch.setattr(estimator, "SEARCHED", 30)
+    monkeypatch.setattr(estimator, "COARSE", np.zeros(1))
+    monkeypatch.setattr(estimator, "FINE", np.zeros(1))
+    monkeypatch.setattr(estimator.SVC, "fit", lambda self, X, y: sizes.append(len(X)) or fit(self, X, y))
+    spectral.SpectralClassifier().fit(spectral.figure_patches(rough_on_smooth(0), MASK, count=60))
+    assert set(sizes[:-1]) == {27} and sizes[-1] == 60

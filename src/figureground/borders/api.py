@@ -9,7 +9,7 @@ from figureground.borders.labels import RegionsLike, parse_regions
 from figureground.borders.photo_cues import site_energies
 from figureground.borders.regions import find_regions
 from figureground.borders.result import Borders
-from figureground.borders.spectral.model import SpectralModel
+from figureground.borders.spectral.model import ModelLike, SpectralModel, as_model
 from figureground.borders.view import View
 from figureground.errors import InputError, TooLargeError, check_choice
 from figureground.images import ImageLike
@@ -32,7 +32,7 @@ def ownership(
     regions: RegionsLike | None = None,
     *,
     method: str = "combined",
-    model: SpectralModel | None = None,
+    model: ModelLike | None = None,
 ) -> Borders:
     """Decide which side of each border between regions is in front.
 
@@ -42,7 +42,7 @@ def ownership(
     regions : an integer label image or its path, or a list of masks, which get the labels 1, 2, ...
         and leave 0 for the rest. Without it, regions are found in the photo.
     method : "combined", which joins all cues, or "spectral" (Ramenahalli, Mihalas and Niebur)
-    model : for "spectral", a model of your own in place of the one that ships
+    model : for "spectral", your own in place of the one that ships: a fitted classifier, a model, or its file
     """
     check_choice("method", method, METHODS)
     if model is not None and method != "spectral":
@@ -54,5 +54,5 @@ def ownership(
         return Borders(contours, view, np.zeros(0))
     if method == "combined":
         return Borders(contours, view, judge.pair_odds(contours, view))
-    model = model or SpectralModel.shipped()
-    return Borders(contours, view, model.pooled_odds(contours, site_energies(contours, view, model.variant)))
+    chosen = SpectralModel.shipped() if model is None else as_model(model)
+    return Borders(contours, view, chosen.pooled_odds(contours, site_energies(contours, view, chosen.variant)))

@@ -23,6 +23,7 @@ from figureground.threads import side_by_side
 
 Report = dict[str, Any]
 SIDES = ("inside", "outside")
+DOUBTFUL = 0.7  # In a batch, cuts with less confidence are named.
 
 
 def _hint(text: str) -> Any:
@@ -85,7 +86,7 @@ class Cutter:
         return reports or [{"photo": str(path), "error": "the CSV file has no box for it"}]
 
 
-def _announce(report: Report) -> None:
+def _announce(report: Report, batch: bool) -> None:
     if "error" in report:
         tell(
             f"failed: {report['error']}"
@@ -94,6 +95,8 @@ def _announce(report: Report) -> None:
         )
     elif not report["area"]:
         tell(f"{report['photo']}: nothing was found; the mask is empty")
+    elif batch and report["confidence"] < DOUBTFUL:
+        tell(f"{report['photo']}: worth a look; its confidence is {report['confidence']:.2f}")
 
 
 def run(paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_json: bool, **chosen: Any) -> int:
@@ -132,7 +135,7 @@ def run(paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_j
             if not batch and "error" in own[0]:
                 raise InputError(own[0]["error"])
             for report in own:
-                _announce(report)
+                _announce(report, batch)
             reports += own
             advance(done, len(orders))
     if as_json:
@@ -142,5 +145,6 @@ def run(paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_j
         tell(f"Wrote {written} (confidence {reports[0]['confidence']:.2f}).")
     failed = sum("error" in report for report in reports)
     if batch:
-        tell(f"Made {len(reports) - failed} of {len(reports)} cuts.")
+        where = ", ".join(dict.fromkeys(f"in {place}" if place else "beside the photos" for place in places.values()))
+        tell(f"Made {len(reports) - failed} of {len(reports)} cuts, {where}.")
     return int(failed > 0)

@@ -31,7 +31,7 @@ def label(annotations: str, output: str, method: str | None, as_json: bool, **ch
         summary = dataset.label(annotations, output, method=method or "network", progress=advance, **chosen)
     for name, cause in summary.failures:
         tell(f"failed: {name}: {cause}")
-    for line in [*summary.lines(), f"To review the masks, open {summary.out}/report.html"]:
+    for line in [*summary.lines(), f"The masks are in {summary.out}; to review them, open report.html there."]:
         tell(line)
     if as_json:
         click.echo(json.dumps(vars(summary) | {"dropped": +summary.dropped}))

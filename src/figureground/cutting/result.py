@@ -78,7 +78,7 @@ class Cut:
     @property
     def hypotheses(self) -> Sequence["Cut"]:
         """Up to 12 different cuts, best first, computed as they are asked for. The first is this one."""
-        return Lazy(chain([self], self._others))
+        return Hypotheses(chain([self], self._others))
 
     @cached_property
     def _others(self) -> Sequence["Cut"]:
@@ -145,3 +145,12 @@ class Cut:
         from figureground.cutting.pictures import thumbnail
 
         return images.encode(thumbnail(self, 480))
+
+
+class Hypotheses(Lazy[Cut]):
+    """A notebook displays all of them."""
+
+    def _repr_png_(self) -> bytes:
+        from figureground.cutting.pictures import hypothesis_sheet
+
+        return images.encode(hypothesis_sheet(self))

@@ -11,7 +11,7 @@ from figureground.arrays import Array
 from figureground.cutting.methods import METHODS
 from figureground.dataset import assembly, photos, storage
 from figureground.dataset.formats.common import Options
-from figureground.dataset.model import Dataset, Item
+from figureground.dataset.model import MASK, Dataset, Item
 from figureground.dataset.placing import Placement
 from figureground.dataset.reading import read_dataset
 from figureground.dataset.running import divide, run_parts
@@ -96,6 +96,9 @@ def read_labels(annotations: PathLike, *, images: PathLike | None = None) -> Ite
     It reads every format that `label` does, MIT LabelMe XML among them.
     """
     folder, dataset = _photo_folder(images), read_dataset(storage.location(annotations))
+
+    if not any(shape.kind == MASK or shape.rings for item in dataset.items for shape in item.shapes):
+        raise InputError(f"{annotations} holds no polygons or masks; figureground.label makes masks from boxes")
 
     def labelled(item: Item) -> tuple[Photo, Array]:
         try:

@@ -35,7 +35,7 @@ def _remote(where: str) -> Any:
         try:
             return fsspec.filesystem(where.partition("://")[0], use_listings_cache=False)
         except ImportError as error:
-            raise ModuleNotFoundError(name=f"a driver for {where}") from error
+            raise ModuleNotFoundError(f"no driver for {where}") from error
         except ValueError as error:
             raise InputError(f"cannot open {where}: {error}") from error
 

@@ -30,5 +30,5 @@ class Summary:
         return [
             f"Cut {self.masks:,} boxes on {done:,} of {self.photos:,} photos, read as {self.format}.",
             *(f"{what}: {count:,}" for what, count in sorted((+self.notes).items())),
-            *(f"no place in the output for {what}: {count:,}" for what, count in sorted((+self.dropped).items())),
+            *(f"left out, {what}: {count:,}" for what, count in sorted((+self.dropped).items())),
         ]

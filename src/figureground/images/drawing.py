@@ -1,14 +1,26 @@
 """Small pieces shared by the pictures that explain results."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from figureground.arrays import RGB
+from figureground.images.png import write_png
 
 ACCENT = (255, 196, 0)
 _GAP, _CAPTION = 10, 26
+
+
+class Picture(np.ndarray):
+    """An RGB array that a notebook displays. What is computed from it is a plain array."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
+
+    def _repr_png_(self) -> bytes | None:
+        return write_png(np.asarray(self), None) if self.shape[2:] == (3,) and self.dtype == np.uint8 else None
 
 
 def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
@@ -17,7 +29,7 @@ def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
     return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
 
 
-def contact_sheet(panels: Sequence[tuple[str, RGB]], columns: int = 4) -> RGB:
+def contact_sheet(panels: Sequence[tuple[str, RGB]], columns: int = 4) -> Picture:
     """Captioned pictures in a grid."""
     font = ImageFont.load_default(14)
     width = max(max(panel.shape[1], int(font.getlength(caption))) for caption, panel in panels) + _GAP
@@ -28,4 +40,4 @@ def contact_sheet(panels: Sequence[tuple[str, RGB]], columns: int = 4) -> RGB:
         x, y = _GAP + index % columns * width, _GAP + index // columns * height
         ImageDraw.Draw(sheet).text((x, y + 4), caption, "black", font)
         sheet.paste(Image.fromarray(panel), (x, y + _CAPTION))
-    return np.asarray(sheet)
+    return np.asarray(sheet).view(Picture)

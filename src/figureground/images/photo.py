@@ -1,6 +1,6 @@
 """A decoded photo."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +15,7 @@ SENSOR_BITS = (8, 10, 12, 14, 16)  # Depths that cameras store, unscaled, in 16-
 STRIP_PIXELS = 2**16
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Photo:
     """A photo as a viewer shows it. Make one with `figureground.open`.
 
@@ -30,13 +30,13 @@ class Photo:
     source : where to decode it again: its file with a checksum, or its bytes
     """
 
-    pixels: Array = field(repr=False)
-    opacity: Array | None = field(default=None, repr=False)
+    pixels: Array
+    opacity: Array | None = None
     white: int = 255
-    profile: bytes | None = field(default=None, repr=False)
+    profile: bytes | None = None
     path: Path | None = None
     orientation: int = 1
-    source: tuple[Path, int] | bytes | None = field(default=None, repr=False)
+    source: tuple[Path, int] | bytes | None = None
 
     @property
     def height(self) -> int:
@@ -56,6 +56,16 @@ class Photo:
         """The 8-bit colours that the methods look at. What transparency hides is replaced by grey."""
         rgb = to_bytes(self.pixels, self.white)
         return rgb if self.opacity is None else blend(rgb, to_bytes(self.opacity), (128, 128, 128))
+
+    def __repr__(self) -> str:
+        return f"<Photo of {self.width} x {self.height}{f' from {self.path}' if self.path else ''}>"
+
+    def _repr_png_(self) -> bytes:
+        from figureground.images import encode
+        from figureground.images.drawing import fitted
+        from figureground.images.resampling import resize
+
+        return encode(resize(self.rgb, fitted(self.frame.shape, min(720, max(self.frame.shape)))), profile=self.profile)
 
     def crop(self, box: Box) -> "Photo":
         """A part of the photo. One of less than half does not keep the rest alive; a larger one shares its pixels."""

@@ -63,7 +63,7 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    model_ : the fitted `SpectralModel`, for `figureground.ownership(..., method="spectral", model=...)`
+    model_ : the fitted `SpectralModel`
     C_, gamma_ : the values used
     cv_score_ : their cross-validated accuracy, or None without a search
     """

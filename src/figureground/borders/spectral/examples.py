@@ -50,6 +50,9 @@ def plot_spectra(patches: Array, variant: Variant = BEST) -> Any:
     with needs_extra("research"):
         from matplotlib.figure import Figure
 
+    if not len(patches):
+        raise InputError("there are no patches to plot")
+
     class Shown(Figure):
         def _repr_png_(self) -> bytes:
             self.savefig(buffer := io.BytesIO(), format="png")

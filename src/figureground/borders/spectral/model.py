@@ -1,10 +1,12 @@
 """A fitted spectral classifier as plain arrays. Using one needs no scikit-learn."""
 
 import io
+import os
 import zipfile
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -73,3 +75,18 @@ class SpectralModel:
     @cache
     def shipped() -> "SpectralModel":
         return SpectralModel.load(WEIGHTS / "spectral.npz")
+
+
+class Fitted(Protocol):
+    model_: SpectralModel
+
+
+ModelLike = SpectralModel | Fitted | PathLike
+
+
+def as_model(model: ModelLike) -> SpectralModel:
+    """The model of a fitted classifier, of a file, or itself."""
+    found = SpectralModel.load(model) if isinstance(model, str | os.PathLike) else getattr(model, "model_", model)
+    if not isinstance(found, SpectralModel):
+        raise InputError(f"model must be a fitted SpectralClassifier, a SpectralModel or its file, not {model!r}")
+    return found
