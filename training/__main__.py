@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from figureground.borders.view import NETWORK_SHAPE
 from figureground.cutting.planes import PLANES, SIDE
+from figureground.stacking import outlines
 from training.cutter import Cutter
 from training.edge_samples import TILE
 from training.edger import mask_edger, matte_edger
 from training.export import WithSigmoid, export
 from training.loop import trained
+from training.outline_network import OutlineNetwork, train_outline_network
 from training.scene_network import SceneNetwork, train_scene_network
 from training.train_confidence import train_confidence
 from training.train_cutter import train_cutter
@@ -38,6 +40,11 @@ def scene() -> None:
     export("scene", trained("scene", SceneNetwork()), (1, 3, *NETWORK_SHAPE), any_size=True, shrink=True)
 
 
+def outline() -> None:
+    train_outline_network()
+    export("outline", trained("outline", OutlineNetwork()), (1, 3, outlines.SIDE, outlines.SIDE))
+
+
 # Each may use the exports of those before it.
 STAGES: dict[str, Callable[[], None]] = {
     "cutter": cutter,
@@ -46,6 +53,7 @@ STAGES: dict[str, Callable[[], None]] = {
     "confidence": train_confidence,
     "scene": scene,
     "judge": train_judge,
+    "outline": outline,
     "spectral": train_spectral,
 }
 

@@ -56,7 +56,7 @@ def random_sample(rng: Generator) -> Sample:
     rgb = scene.rgb
     ignored = np.zeros_like(scene.auto) if scene.ignored is None else scene.ignored
     masks = np.dstack([scene.auto, scene.one, scene.everything, ~ignored]).view(np.uint8) * np.uint8(255)
-    frame = Box(0, 0, *rgb.shape[1::-1])
+    frame = Box.of(rgb.shape)
     if rng.random() < 0.4:
         matrix = cv2.getRotationMatrix2D((frame.x1 / 2, frame.y1 / 2), rng.normal(0, 9), 1)
         turned = cv2.warpAffine(masks, matrix, frame[2:], borderMode=cv2.BORDER_REPLICATE)

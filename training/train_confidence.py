@@ -21,7 +21,7 @@ def train_confidence() -> None:
     rng, rows, overlaps = np.random.default_rng(0), [], []
     for example in (example for name in SETS for example in split(name, validation=True)):
         rgb = example.rgb()
-        frame = Box(0, 0, *rgb.shape[1::-1])
+        frame = Box.of(rgb.shape)
         for box in (example.box, box_with_slack(example, rng.uniform(-0.02, 0.12, 4))):
             window = window_round(box, frame)
             planes = planes_of(rgb[window.slices], box.within(window))

@@ -9,7 +9,6 @@ import torch
 from torch.nn import functional
 
 import figureground as fg
-from benchmarks.composites import loose_box, stack
 from benchmarks.ownership_data import LabelledPhoto, labelled_photos
 from figureground.arrays import RGB, Array
 from figureground.borders import judge
@@ -17,8 +16,8 @@ from figureground.borders.contours import Contours, trace
 from figureground.borders.view import View
 from figureground.files import write_atomically
 from figureground.models import WEIGHTS
-from figureground.stacking.settling import visible_parts
-from training.photos import split
+from figureground.stacking.settling import at_working_scale, visible_parts
+from training.overlaps import cut_composite
 
 HIDDEN, STEPS, PAIRS_IN_BATCH, SITES_PER_PAIR = 48, 600, 384, 6
 RATE, DECAY, DROPOUT = 6e-3, 6, 0.35
@@ -52,17 +51,13 @@ def photo_lesson(photo: LabelledPhoto, *, mirrored: bool = False) -> Lesson:
     return Lesson(*_cues(photo.rgb[:, ::step], photo.regions[:, ::step]), photo.votes())
 
 
-def composite_lessons(count: int, seed: int) -> list[Lesson]:
+def composite_lesson(number: int) -> Lesson:
     """Objects over each other, with the masks that `layers` would get. Only the borders between two objects count."""
-    rng, lessons = np.random.default_rng(seed), []
-    for _ in range(count):
-        scene = stack(rng, split("ecssd") + split("pascal_s"))
-        photo, numbers = fg.open(scene.rgb), range(1, scene.labels.max() + 1)
-        cuts = [fg.cut(photo, loose_box(scene.labels == number), select="one") for number in numbers]
-        contours, cues = _cues(*visible_parts(photo, [cut.region for cut in cuts]) or (scene.rgb, scene.labels))
-        owned = contours.pair_lengths * (contours.names[contours.pairs[:, 0]] > 0)
-        lessons.append(Lesson(contours, cues, np.stack([0 * owned, owned], axis=1), COMPOSITE_WEIGHT))
-    return lessons
+    scene, overlap = cut_composite(number)
+    rgb, regions = at_working_scale(fg.open(scene.rgb), overlap.regions)
+    contours, cues = _cues(rgb, visible_parts(rgb, regions))
+    owned = contours.pair_lengths * (contours.names[contours.pairs[:, 0]] > 0)
+    return Lesson(contours, cues, np.stack([0 * owned, owned], axis=1), COMPOSITE_WEIGHT)
 
 
 def fit(lessons: list[Lesson], used: Collection[str] | None = None, seed: int = 0) -> dict[str, Array]:
@@ -120,7 +115,7 @@ def training_lessons() -> tuple[list[Lesson], list[Lesson], list[Lesson]]:
     return (
         [photo_lesson(p) for p in photos],
         [photo_lesson(p, mirrored=True) for p in photos],
-        composite_lessons(COMPOSITES, 0),
+        [composite_lesson(number) for number in range(COMPOSITES)],
     )
 
 

@@ -1,4 +1,5 @@
 import zipfile
+from itertools import permutations
 
 import numpy as np
 import pyora
@@ -8,9 +9,11 @@ from psd_tools import PSDImage
 
 import figureground as fg
 from figureground.geometry import Box
+from figureground.images.watershed import flood
 from figureground.metrics import iou
 from figureground.regions import Region
 from figureground.stacking import stack_order
+from figureground.stacking.outlines import outline_odds
 from tests.pictures import TWO_BOXES, decoded, disc_mask, two_discs
 
 IMAGE, LABELS = two_discs()
@@ -48,6 +51,33 @@ def test_psd_reads_back_and_flattens_to_the_photo(tmp_path):
     assert np.array_equal(flattened((layer.topil(), layer.offset) for layer in document)[..., :3], IMAGE)
     assert np.array_equal(document.topil().convert("RGB"), IMAGE)
     assert iou(flattened([(document[2].topil(), document[2].offset)])[..., 3] > 127, LABELS == 2) > 0.96
+
+
+def test_the_order_of_the_boxes_has_no_say():
+    boxes = [(165, 10, 418, 312), (316, 60, 430, 332), (70, 60, 490, 395)]
+    photo = fg.open(fg.sample())
+    regions = [cut.region for cut in fg.cut_many(photo, boxes, select="one")]
+    stacks = {tuple(p[i] for i in stack_order(photo, [regions[i] for i in p])) for p in permutations(range(3))}
+    assert len(stacks) == 1
+
+
+def test_where_labels_meet_does_not_depend_on_their_numbers():
+    seeds = np.zeros(LABELS.shape, np.int32)
+    seeds[100, 80], seeds[115, 190], seeds[0, 0] = 1, 2, 3
+    assert np.array_equal(flood(IMAGE, seeds), 4 - flood(IMAGE, -seeds % 4))
+    assert iou(flood(IMAGE, seeds) == 2, LABELS == 2) > 0.99
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("disc_in_front", [True, False])
+def test_outlines_alone_show_which_shape_is_bitten_into(turns, disc_in_front):
+    disc, square = disc_mask((200, 200), 70, 85, 45), np.zeros((200, 200), bool)
+    square[90:170, 80:160] = True
+    masks = np.rot90([disc, square & ~disc] if disc_in_front else [disc & ~square, square], turns, (1, 2))
+    frame = Box(0, 0, 200, 200)
+    regions, covered = [Region.trimmed(mask, frame) for mask in masks], Region(frame, masks.any(axis=0))
+    odds, swapped = outline_odds(regions, np.array([[0, 1], [1, 0]]), covered)
+    assert (odds > 0) == disc_in_front and swapped == pytest.approx(-odds, abs=1e-4)
 
 
 def test_layers_keep_sixteen_bits(tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 from figureground.arrays import Array
 from figureground.borders.view import View
 from figureground.images.resampling import resize
+from figureground.images.watershed import flood
 
 CLUSTERS, ROUNDS = 6, 8
 CELL = 6  # Working pixels to a side of the cells that are clustered.
@@ -46,9 +47,6 @@ def find_regions(view: View) -> Array:
                 seeds[parts == part] = seeds.max() + 1
     if seeds.max() < 2 or np.ptp(view.rgb, axis=(0, 1)).max() < 3:
         return np.ones(view.shape, np.uint8)
-    # The watershed marks its own outer pixels, and the lines between regions, with -1.
-    markers = np.pad(cv2.resize(seeds, view.rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST), 1)
-    smooth = np.pad(cv2.GaussianBlur(view.rgb, (5, 5), 0), ((1, 1), (1, 1), (0, 0)), mode="edge")
-    labels: Array = cv2.watershed(smooth, markers)[1:-1, 1:-1].clip(0).astype(np.uint8)
-    labels = cv2.medianBlur(np.where(labels, labels, cv2.dilate(labels, np.ones((5, 5), np.uint8))), 5)
+    markers = cv2.resize(seeds, view.rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    labels = cv2.medianBlur(flood(cv2.GaussianBlur(view.rgb, (5, 5), 0), markers).astype(np.uint8), 5)
     return cv2.resize(labels, view.shape[::-1], interpolation=cv2.INTER_NEAREST)

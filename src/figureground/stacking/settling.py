@@ -11,54 +11,75 @@ from figureground.geometry import Box
 from figureground.images import Photo
 from figureground.images.drawing import fitted
 from figureground.images.resampling import resize
+from figureground.images.watershed import flood
 from figureground.regions import Region, by_size, label_image
+from figureground.stacking.outlines import neighbours, outline_odds
 
 MIN_VISIBLE = 0.3  # An object that would keep less of itself than this is nested, like a tie on a person.
 SEAM = 4  # Working pixels: masks twice this near each other count as touching.
+APART_WEIGHT = 0.2  # Of the log odds of masks that do not touch, most of which hide nothing of each other.
+OWNERSHIP_WEIGHT = 0.5  # Of ownership's log odds, beside the outlines'. Both read shape, so they are not independent.
 
 
-def visible_parts(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, Array] | None:
-    """The photo and a label image at working scale, or None if no two regions touch.
+def at_working_scale(photo: Photo, regions: Sequence[Region]) -> tuple[RGB, list[Region]]:
+    frame = Box.of(fitted(photo.frame.shape, WORKING_SIDE))
+    resized = (region.resized(photo.frame, frame) for region in regions)
+    return resize(photo.rgb, frame.shape), [Region.trimmed(region.mask, region.box) for region in resized]
+
+
+def visible_parts(rgb: RGB, regions: Sequence[Region]) -> Array:
+    """A label image of regions at working scale.
 
     Where masks overlap or leave a seam, the border is moved onto the photo's strongest edge. Painting one over
     the other would make the one painted last look whole, and so in front.
     """
-    frame = Box.of(fitted(photo.frame.shape, WORKING_SIDE))
-    small, square = [region.resized(photo.frame, frame) for region in regions], np.ones((2 * SEAM + 1,) * 2, np.uint8)
+    frame, square = Box.of(rgb.shape), np.ones((2 * SEAM + 1,) * 2, np.uint8)
     claims = np.zeros(frame.shape, np.int32)
-    for region in small:
+    for region in regions:
         around = region.box.with_halo(SEAM, frame.shape)
         claims[around.slices] += cv2.dilate(region.on(around).view(np.uint8), square) > 0
+    painted = label_image(regions, by_size(regions), frame).astype(np.int32)
     if claims.max() < 2:
-        return None
-    painted = label_image(small, by_size(small), frame).astype(np.int32)
+        return painted
     seeds = np.where(claims > 1, 0, painted)
-    for index in by_size(small):
-        region = small[index]
+    for index in by_size(regions):
+        region = regions[index]
         if np.count_nonzero(seeds[region.box.slices] == index + 1) < MIN_VISIBLE * region.area:
             core = cv2.erode(region.mask.view(np.uint8), square, borderValue=(0,)) > 0
             Region(region.box, core if core.any() else region.mask).paint(seeds, index + 1)
     covered = cv2.morphologyEx((painted > 0).view(np.uint8), cv2.MORPH_CLOSE, square) > 0
     covered = (painted > 0) | (covered & (claims > 1))
-    rgb = resize(photo.rgb, frame.shape)
     # The watershed takes no mask. A chequerboard is all edges, so it floods the background last.
-    walls = np.where(
-        covered[..., None], rgb, (np.indices(frame.shape).sum(axis=0) % 2 * 255).astype(np.uint8)[..., None]
-    )
-    grown = cv2.watershed(np.pad(walls, ((1, 1), (1, 1), (0, 0))), np.pad(seeds, 1))[1:-1, 1:-1].astype(np.float32)
-    grown = np.where(grown > 0, grown, cv2.dilate(grown, np.ones((3, 3), np.uint8)))
-    return rgb, np.where(covered & (grown > 0), grown, painted).astype(np.int32)
+    chequers = (np.indices(frame.shape).sum(axis=0) % 2 * 255).astype(np.uint8)
+    grown = flood(np.where(covered[..., None], rgb, chequers[..., None]), seeds)
+    return np.where(covered & (grown > 0), grown, painted)
+
+
+def pair_odds(rgb: RGB, regions: Sequence[Region]) -> tuple[Array, Array]:
+    """The pairs of indices whose regions lie near each other, and the log odds that the first of each is in front."""
+    labels = visible_parts(rgb, regions)
+    pairs = neighbours(labels) - 1
+    odds = outline_odds(regions, pairs, Region(Box.of(rgb.shape), labels > 0))
+    rows = {(first + 1, second + 1): row for row, (first, second) in enumerate(pairs.tolist())}
+    combined = APART_WEIGHT * odds
+    for front, back, confidence, _ in ownership(rgb, labels).pairs.tolist() if rows else []:
+        if front and back:
+            row, lead = rows[min(front, back), max(front, back)], np.log(confidence / (1 + 1e-9 - confidence))
+            combined[row] = odds[row] + OWNERSHIP_WEIGHT * (lead if front < back else -lead)
+    return pairs, combined
 
 
 def stack_order(photo: Photo, regions: Sequence[Region]) -> list[int]:
     """The regions' indices from back to front. A nested object is in front of what it lies in."""
-    if len(regions) < 2 or (parts := visible_parts(photo, regions)) is None:
-        return by_size(regions)
-    pairs = ownership(*parts).pairs
-    pairs = pairs[(pairs.front > 0) & (pairs.back > 0)]
-    order = depth_order(len(regions), pairs.front - 1, pairs.back - 1, pairs.length * (2 * pairs.confidence - 1))
+    ranked = by_size(regions)
+    if len(regions) < 2:
+        return ranked
+    # Judged by size, so that the order in which they were given has no say.
+    pairs, odds = pair_odds(*at_working_scale(photo, [regions[index] for index in ranked]))
+    front, back = np.where(odds[:, None] >= 0, pairs, pairs[:, ::-1]).T
+    order = [ranked[place] for place in depth_order(len(regions), front, back, np.abs(odds))]
     labels = label_image(regions, order, photo.frame)
-    for index in by_size(regions):
+    for index in ranked:
         region = regions[index]
         if np.count_nonzero(labels[region.box.slices] == index + 1) < MIN_VISIBLE * region.area:
             order.append(order.pop(order.index(index)))
