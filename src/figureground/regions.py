@@ -11,6 +11,16 @@ from figureground.geometry import Box, bounding_box, reframe
 from figureground.images.resampling import resize
 
 
+def widened(mask: Mask, radius: int) -> Mask:
+    """The mask, grown by a square that reaches `radius` pixels."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)).view(bool)
+
+
+def opened(mask: Mask, radius: int) -> Mask:
+    """The mask less its parts that are too thin to hold that square."""
+    return widened(~widened(~mask, radius), radius)
+
+
 def largest_part(mask: Mask) -> Mask:
     """The mask's largest connected part."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))

@@ -63,6 +63,12 @@ def hard_cases():
     for angle in np.arange(8) * np.pi / 4:
         cv2.line(wheel, (150, 150), (int(150 + 110 * np.cos(angle)), int(150 + 110 * np.sin(angle))), 1, 5)
     yield "spokes", painted((wheel > 0, (40, 40, 40))), wheel > 0, 0.9
+    body = cv2.GaussianBlur(round_one.astype(float), (0, 0), 2.5)[..., None]
+    behind = painted((np.indices(shape)[0] > 200, (150, 120, 90)))
+    glass = (
+        behind[::-1] * 0.15 + behind * 0.8 - 260 * body * (1 - body) + 90 * disc_mask(shape, 115, 110, 12)[..., None]
+    )
+    yield "glass", np.where(round_one[..., None], glass.clip(0, 255), behind).astype(np.uint8), round_one, 0.95
     pole = np.zeros(shape, bool)
     pole[30:270, 146:154] = True
     yield "pole", painted((pole, BLUE)), pole, 0.9
@@ -79,6 +85,33 @@ def test_awkward_objects(method, case):
     assert (
         f_measure(fg.cut(image, (x - dx, y - dy, x + width + dx, y + height + dy), method=method).mask, truth) > least
     )
+
+
+def test_an_aerial_on_a_plain_backdrop_is_kept_and_a_wire_that_passes_behind_is_not():
+    body, aerial, wire = (np.zeros((900, 900), np.uint8) for _ in range(3))
+    body[600:800, 200:700] = 1
+    cv2.line(aerial, (300, 600), (220, 100), 1, 2)
+    wire[700:703] = 1
+    mask = fg.cut(painted((wire > 0, BLUE), ((body | aerial) > 0, RED)), (150, 80, 760, 830)).mask
+    assert mask[aerial > 0].mean() > 0.95 and iou(mask, (body | aerial) > 0) > 0.98
+    assert not mask[700:703, :180].any()
+
+
+def test_the_gaps_between_fine_spokes_open_in_one_of_the_first_two_hypotheses():
+    wheel = cv2.circle(np.zeros((900, 900), np.uint8), (450, 450), 380, 1, 36)
+    for angle in np.arange(32) * np.pi / 16:
+        cv2.line(wheel, (450, 450), (int(450 + 380 * np.cos(angle)), int(450 + 380 * np.sin(angle))), 1, 2)
+    hypotheses = fg.cut(painted((wheel > 0, (40, 40, 40))), (30, 30, 870, 870)).hypotheses[:2]
+    assert max(f_measure(each.mask, wheel > 0) for each in hypotheses) > 0.95
+
+
+def test_five_hundred_boxes_each_get_their_own_object():
+    cell = disc_mask((20, 20), 10, 10, 6)
+    boxes = [(x + 3, y + 3, x + 17, y + 17) for y in range(0, 400, 20) for x in range(0, 500, 20)]
+    scene = fg.layers(painted((np.tile(cell, (20, 25)), RED)), boxes)
+    assert sorted(scene.order) == list(range(500))
+    assert min(iou(layer.cut.box_mask, cell[3:17, 3:17]) for layer in scene.layers) > 0.8
+    assert np.array_equal(scene.labels[10::20, 10::20].ravel(), np.arange(500) + 1)
 
 
 @both_methods

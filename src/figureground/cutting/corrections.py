@@ -8,6 +8,7 @@ from figureground.cutting.hints import DROP, KEEP
 from figureground.cutting.planes import SIDE
 from figureground.geometry import Box, bounding_box, reframe
 from figureground.images.photo import strips
+from figureground.regions import opened, widened
 
 SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
 MIN_DEPTH, MAX_DEPTH = 5, 48  # In network pixels: how deep in an error a hint spreads over its colour, and how far.
@@ -22,10 +23,6 @@ def _touching(region: Mask, seeds: Mask) -> Mask:
     for rows in strips(parts.shape):
         touching[box.slices][rows] = held.take(parts[rows].view(np.int32))
     return touching
-
-
-def _widened(mask: Mask, radius: int, operation: int = cv2.MORPH_DILATE) -> Mask:
-    return cv2.morphologyEx(mask.view(np.uint8), operation, np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
 
 
 def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
@@ -50,10 +47,10 @@ def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
 def _pointed_at(change: Mask, seeds: Mask, cell: int) -> Mask:
     """The parts of a `change` that the seeds lie in."""
     # A sliver along the outline would link the hinted part to changes far away.
-    bodies = _widened(change, cell, cv2.MORPH_OPEN)
-    lonely = seeds & ~_widened(bodies, cell)
+    bodies = opened(change, cell)
+    lonely = seeds & ~widened(bodies, cell)
     parts = bodies | _touching(change, lonely) if lonely.any() else bodies
-    return _widened(_touching(parts, _widened(seeds, cell)), 2 * cell) & change
+    return widened(_touching(parts, widened(seeds, cell)), 2 * cell) & change
 
 
 def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:

@@ -1,11 +1,13 @@
 """The default method: an embedded network that reads the window round the box."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from figureground import models
 from figureground.arrays import Array, Floats, Mask
+from figureground.cutting.backdrop import Backdrop
 from figureground.cutting.confidence import expected_iou
 from figureground.cutting.edges import decided, sharpen
 from figureground.cutting.hints import DROP, KEEP, shrunk
@@ -18,6 +20,7 @@ SQUARE = SIDE, SIDE
 LEANINGS = {"tighter": 0.9, "looser": 0.1}  # Thresholds that give the doubtful parts to one side.
 FOUND_MARGIN = 0.04  # The slack of the box that is drawn round the main object for a closer look.
 SECOND_LOOK_BELOW = 0.75  # A cut less sure than this is averaged with that of the mirrored picture.
+LEAST_LEFT = 0.1  # A figure with less than this share unlike the backdrop is white on white, and has no gaps.
 FLAT = 3  # A window whose colours differ by less than this, of 255, holds nothing.
 
 
@@ -47,7 +50,7 @@ def _main_box(task: Task) -> Box | None:
 
 
 def drafts(task: Task) -> Iterator[Draft]:
-    """The reading asked for, then the others, then the first with its doubtful parts dropped or kept."""
+    """The reading asked for; it without a plain backdrop's colour; the others; it with doubt dropped or kept."""
     box = task.box if task.box and not task.inside else _main_box(task)
     view = window_round(box, task.frame).within(task.window) if box else task.window
     rgb = task.photo.rgb[view.slices]
@@ -61,22 +64,27 @@ def drafts(task: Task) -> Iterator[Draft]:
     if confidence < SECOND_LOOK_BELOW:
         probabilities = (probabilities + predict(planes[..., ::-1].copy())[0][..., ::-1] * allowed) / 2
 
-    def draft(probability: Floats, confidence: float, origin: str) -> Draft:
-        sketch = decided(_bytes(probability))
+    main = decided(_bytes(probabilities[first]))
+    backdrop = Backdrop.behind(main > 127, planes)
 
-        def finish() -> Mask:
-            mask = sharpen(rgb, sketch)
-            return mask if view.shape == task.window.shape else reframe(mask, view, task.photo.frame)
+    def finish(sketch: Array, pierced: bool = False) -> Mask:
+        mask = sharpen(rgb, sketch)
+        if backdrop:
+            mask = backdrop.with_strands(rgb, mask & backdrop.differing(rgb) if pierced else mask)
+        return mask if view.shape == task.window.shape else reframe(mask, view, task.photo.frame)
 
-        return Draft(sketch, finish, confidence, origin)
+    def draft(sketch: Array, confidence: float, origin: str) -> Draft:
+        return Draft(sketch, partial(finish, sketch), confidence, f"network, {origin}")
 
-    yield draft(probabilities[first], confidence, f"network, {task.select}")
+    yield draft(main, confidence, task.select)
+    if backdrop and (rest := main * backdrop.differing(backdrop.picture)).sum() > LEAST_LEFT * main.sum():
+        yield Draft(rest, partial(finish, main, pierced=True), 1, "network, less the backdrop")
     for index in (index for index in range(len(READINGS)) if index != first):
         confidence = expected_iou(probabilities[index], qualities[index], planes[3], view.area)
-        yield draft(probabilities[index], confidence, f"network, {READINGS[index]}")
+        yield draft(decided(_bytes(probabilities[index])), confidence, READINGS[index])
     for name, threshold in LEANINGS.items():
         leaning = probabilities[first] * (1 - threshold)
-        yield draft(leaning / (leaning + (1 - probabilities[first]) * threshold), 1, f"network, {name}")
+        yield draft(decided(_bytes(leaning / (leaning + (1 - probabilities[first]) * threshold))), 1, name)
 
 
 def propose(task: Task, before: Answer) -> Answer:

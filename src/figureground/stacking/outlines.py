@@ -12,7 +12,7 @@ from figureground import models
 from figureground.arrays import Array, Floats
 from figureground.geometry import Box, bounding_box
 from figureground.images.resampling import resize
-from figureground.regions import Region
+from figureground.regions import Region, widened
 
 SIDE = 64
 GAP = 24  # Working pixels. Masks this far apart may still be of objects that overlap.
@@ -40,8 +40,8 @@ def meeting(first: Region, second: Region) -> Box:
     length = min(max(first.box.shape), max(second.box.shape))
     reach = 2 + round(NEAR * length)
     both = first.box.grown(reach, reach).intersection(second.box.grown(reach, reach))
-    around, square = both.grown(reach, reach), np.ones((2 * reach + 1,) * 2, np.uint8)
-    near = [cv2.dilate(region.on(around).view(np.uint8), square) > 0 for region in (first, second)]
+    around = both.grown(reach, reach)
+    near = [widened(region.on(around), reach) for region in (first, second)]
     place = (bounding_box(near[0] & near[1]) or Box.of(around.shape)).moved(around.x0, around.y0)
     side = max(place.shape) + 2 * round(CONTEXT * length)
     return Box(0, 0, side, side).moved((place.x0 + place.x1 - side) // 2, (place.y0 + place.y1 - side) // 2)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from figureground.arrays import RGB, Array
@@ -12,7 +11,7 @@ from figureground.images import Photo
 from figureground.images.drawing import fitted
 from figureground.images.resampling import resize
 from figureground.images.watershed import flood
-from figureground.regions import Region, by_size, label_image
+from figureground.regions import Region, by_size, label_image, opened, widened
 from figureground.stacking.outlines import neighbours, outline_odds
 
 MIN_VISIBLE = 0.3  # An object that would keep less of itself than this is nested, like a tie on a person.
@@ -33,11 +32,11 @@ def visible_parts(rgb: RGB, regions: Sequence[Region]) -> Array:
     Where masks overlap or leave a seam, the border is moved onto the photo's strongest edge. Painting one over
     the other would make the one painted last look whole, and so in front.
     """
-    frame, square = Box.of(rgb.shape), np.ones((2 * SEAM + 1,) * 2, np.uint8)
+    frame = Box.of(rgb.shape)
     claims = np.zeros(frame.shape, np.int32)
     for region in regions:
         around = region.box.with_halo(SEAM, frame.shape)
-        claims[around.slices] += cv2.dilate(region.on(around).view(np.uint8), square) > 0
+        claims[around.slices] += widened(region.on(around), SEAM)
     painted = label_image(regions, by_size(regions), frame).astype(np.int32)
     if claims.max() < 2:
         return painted
@@ -45,10 +44,9 @@ def visible_parts(rgb: RGB, regions: Sequence[Region]) -> Array:
     for index in by_size(regions):
         region = regions[index]
         if np.count_nonzero(seeds[region.box.slices] == index + 1) < MIN_VISIBLE * region.area:
-            core = cv2.erode(region.mask.view(np.uint8), square, borderValue=(0,)) > 0
+            core = ~widened(~np.pad(region.mask, 1), SEAM)[1:-1, 1:-1]
             Region(region.box, core if core.any() else region.mask).paint(seeds, index + 1)
-    covered = cv2.morphologyEx((painted > 0).view(np.uint8), cv2.MORPH_CLOSE, square) > 0
-    covered = (painted > 0) | (covered & (claims > 1))
+    covered = (painted > 0) | (~opened(painted == 0, SEAM) & (claims > 1))
     # The watershed takes no mask. A chequerboard is all edges, so it floods the background last.
     chequers = (np.indices(frame.shape).sum(axis=0) % 2 * 255).astype(np.uint8)
     grown = flood(np.where(covered[..., None], rgb, chequers[..., None]), seeds)
