@@ -81,6 +81,7 @@ def ablation(cuts: dict[str, list[tuple[Example, fg.Cut]]]) -> None:
     for title, change in (
         ("without the colour plane", patch.object(planes, "colour_evidence", lambda *_: 0)),
         ("without the mirrored second look", patch.object(network, "SECOND_LOOK_BELOW", 0)),
+        ("without strands", patch.object(network.Backdrop, "behind", lambda *_: None)),
         ("without the edge network", patch.object(edges, "WORTH_REDRAWING", np.inf)),
         ("without settling doubtful areas first", patch.object(network, "decided", lambda probability: probability)),
     ):

@@ -10,15 +10,11 @@ from PIL import Image
 
 import figureground as fg
 from benchmarks.data import examples
-from benchmarks.labelling import write_coco
 from benchmarks.report import print_table, timed
 from benchmarks.speed import process
-from figureground.dataset.reading import read_dataset
-from figureground.dataset.worker import WRITERS
 from tests.processes import serving
 
 SIZES = {"thumbnail": 128, "ordinary": 800, "24 megapixels": 6000}
-DATASET_BOXES = 200
 
 
 def fastest(job: Callable[[], object]) -> str:
@@ -42,6 +38,7 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
         path.with_suffix(".png"),
     )
     Image.fromarray(scene.labels).save(labels := path.with_name("labels.png"))
+    click = ",".join(map(str, middle))
     upload = {"image": path.read_bytes()}
 
     def command(*arguments: object) -> Callable[[], object]:
@@ -71,23 +68,17 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
         **{f"save {suffix}": lambda suffix=suffix: scene.to_bytes(suffix) for suffix in (".ora", ".psd")},
         "command: cut": command("cut", "--box", corners[0], "-o", out),
         "command: cut, adaptive": command("cut", "--box", corners[0], "-o", out, "--method=adaptive"),
+        "command: cut, one click": command("cut", "--box", corners[0], "-o", out, "--drop", click),
+        "command: hypotheses": command("cut", "--box", corners[0], "--hypotheses", out),
         "command: order": command("order", "--regions", labels),
         "command: layers": command("layers", *(f"--box={each}" for each in corners), "-o", out.with_suffix(".ora")),
         "HTTP: cut": post("cut", {}, box=corners[0]),
+        "HTTP: cut, adaptive": post("cut", {}, box=corners[0], method="adaptive"),
+        "HTTP: cut, one click": post("cut", {}, box=corners[0], drop=click),
         "HTTP: ownership": post("ownership", {"regions": labels.read_bytes()}),
         "HTTP: layers": post("layers", {}, box=corners),
     }
     return {name: fastest(job) for name, job in jobs.items()}
-
-
-def dataset_times(folder: Path) -> None:
-    write_coco(source := folder / "boxes.json", DATASET_BOXES)
-    rows = []
-    for to in WRITERS:
-        writing = timed(lambda to=to: fg.label(source, folder / to, to=to))[1] / DATASET_BOXES
-        reading = "" if to == "png" else f"{timed(lambda to=to: read_dataset(str(folder / to)))[1] / DATASET_BOXES:.2f}"
-        rows.append([to, f"{writing:.1f}", reading])
-    print_table(["format", "label to it, ms a box", "read it back, ms a mask"], rows)
 
 
 if __name__ == "__main__":
@@ -97,6 +88,6 @@ if __name__ == "__main__":
         httpx.Client(base_url=address, timeout=120) as http,
     ):
         http.get("/health")
+        fg.cut(fg.sample(), method="adaptive")
         columns = [photo_times(Path(name, "photo.jpg"), side, http) for side in SIZES.values()]
         print_table(["ms", *SIZES], [[feature, *(column[feature] for column in columns)] for feature in columns[0]])
-        dataset_times(Path(name))

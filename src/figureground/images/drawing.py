@@ -16,7 +16,7 @@ _GAP, _CAPTION = 10, 26
 class Picture(np.ndarray):
     """An RGB array that a notebook displays. What is computed from it is a plain array."""
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(self, array: Any, *_: Any, **__: Any) -> Any:
         return np.asarray(array)[()]
 
     def _repr_png_(self) -> bytes | None:

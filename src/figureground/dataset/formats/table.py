@@ -99,7 +99,7 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             item.shapes.append(shape)
         except ValueError as error:
             raise InputError(f"line {above + rows.line_num}: {error}") from error
-    values = [value for item in items.values() for shape in item.shapes for value in shape.points]
+    largest = max((max(shape.points) for item in items.values() for shape in item.shapes), default=2)
     for item in items.values():
-        item.relative = max(values, default=2) <= 1.01  # No real boxes all lie in the first pixel.
+        item.relative = largest <= 1.01  # No real boxes all lie in the first pixel.
     dataset.items += items.values()
