@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from figureground.stacking import Scene as Scene
     from figureground.stacking import layers as layers
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Borders": "borders",

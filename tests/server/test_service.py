@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import cv2
 import httpx
 import numpy as np
 import pytest
@@ -56,6 +57,22 @@ def test_a_large_photo_is_previewed_small_and_exported_in_full(client):
     assert client.post(f"{photo}/cut", json=recipe).json()["box"] == pytest.approx(recipe["box"], abs=5)
     mask = decoded(client.post(f"{photo}/export", json={"objects": [recipe], "format": "mask"}).content)
     assert boundary_f(mask > 0, truth, 1.5) > 0.95
+
+
+def test_saved_work_opens_even_if_its_hypothesis_is_gone(client):
+    photo, recipe = uploaded(client, disc()[0]), {"box": [45, 15, 135, 105]}
+    count = len(client.post(f"{photo}/hypotheses", json=recipe).json())
+    last, past = (client.post(f"{photo}/cut", json=recipe | {"pick": pick}).json() for pick in (count, 12))
+    assert count < 12 and past == last and not last["empty"]
+
+
+def test_an_aerial_survives_the_export_from_a_small_preview(client):
+    body, aerial = np.zeros((2, 2400, 2400), np.uint8)
+    body[1600:2100, 500:1900] = 1
+    cv2.line(aerial, (800, 1600), (600, 300), 1, 6)
+    wanted = {"objects": [{"box": [400, 220, 2000, 2200]}], "format": "mask"}
+    mask = decoded(client.post(f"{uploaded(client, painted(((body | aerial) > 0, RED)))}/export", json=wanted).content)
+    assert iou(mask[:1590] > 0, aerial[:1590] > 0) > 0.8
 
 
 @pytest.mark.parametrize("format", ["coco", "labelme"])

@@ -9,6 +9,7 @@ from figureground.arrays import RGB, Array, Floats, Mask
 from figureground.cutting.tiles import busy_cells, ladder, on_tiles, pyramid, redraw
 from figureground.geometry import Box
 from figureground.images.resampling import resize
+from figureground.regions import widened
 
 WORTH_REDRAWING = 1.2  # Enlargements below this gain nothing from the edge network.
 LARGEST_STEP = 2.6  # The edge network moves an edge by a few pixels: enough for this enlargement.
@@ -25,14 +26,16 @@ def _without_specks(probability: Array, protected: Mask | None = None) -> Array:
     """Remove the small islands and holes of an 8-bit probability that it is unsure of."""
     result, area = probability.copy(), np.count_nonzero(probability > 127)
     for side, value, share in ((probability, 0, ISLAND_SHARE), (255 - probability, 255, HOLE_SHARE)):
-        count, parts, stats, _ = cv2.connectedComponentsWithStats((side > 127).view(np.uint8))
-        sure = side > SURE_PART if protected is None else (side > SURE_PART) | protected
-        specks = (stats[:, cv2.CC_STAT_AREA] < share * area) & (np.bincount(parts[sure], minlength=count) == 0)
-        specks[0] = False
-        if specks.any():
+        sure = side > SURE_PART if protected is None else (side > SURE_PART) | (protected & (side > 127))
+        unsure = (side > 127) & ~sure
+        count, parts = cv2.connectedComponents(unsure.view(np.uint8))
+        places = np.flatnonzero(unsure)
+        numbers, anchored = parts.take(places).view(np.int32), widened(sure, 1).take(places)
+        small = np.bincount(numbers, minlength=count) < share * area
+        if (specks := (small & (np.bincount(numbers, anchored, count) == 0))[numbers]).any():
+            unsure.flat[places] = specks
             # With its doubtful rim, which the edge network might otherwise grow back.
-            rim = cv2.dilate(specks[parts].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-            result[rim & (specks[parts] | (parts == 0))] = value
+            result[widened(unsure, 2) & (unsure | (side <= 127))] = value
     return result
 
 

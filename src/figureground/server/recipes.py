@@ -74,12 +74,7 @@ class Kitchen:
 
     def preview(self, upload: Upload, recipe: Recipe) -> Cut:
         def picked() -> Cut:
-            if recipe.pick == 1:
-                return self._best(upload, recipe)
-            found = self.hypotheses(upload, recipe)[recipe.pick - 1 : recipe.pick]
-            if not found:
-                raise InputError(f"there is no hypothesis {recipe.pick}")
-            return found[0]
+            return self.hypotheses(upload, recipe)[: recipe.pick][-1] if recipe.pick > 1 else self._best(upload, recipe)
 
         digest = hashlib.sha256(f"{self._key(upload, recipe)}{recipe.pick}".encode())
         keys = [digest.digest()]

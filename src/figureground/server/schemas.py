@@ -33,7 +33,7 @@ class Recipe(Strict):
     method: Method | None = None
     background: Side = "outside"
     select: Select = "auto"
-    pick: int = Field(default=1, ge=1, le=12, description="The hypothesis to take, from 1.")
+    pick: int = Field(default=1, ge=1, le=12, description="The hypothesis to take, from 1; past the last, the last.")
     hints: list[Hint] = Field(default=[], max_length=MAX_HINTS)
     base: str | None = Field(None, max_length=40, description="Start from this entry of the dataset under review.")
 
