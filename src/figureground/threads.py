@@ -1,11 +1,13 @@
 """How many threads one call may use, and running jobs side by side."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
+from threading import Thread
 from typing import Any, TypeVar
 
 from figureground.errors import InputError
@@ -47,18 +49,42 @@ def single_threaded() -> Iterator[None]:
         _alone.reset(token)
 
 
-def side_by_side(job: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Iterator[R]:
-    """`map` over all cores, or so many `threads`, one to a job. The heavy steps release the GIL."""
-    with ThreadPoolExecutor(1 if _alone.get() else threads or available_cores()) as pool:
+def side_by_side(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` over all cores, one thread to a job. The heavy steps release the GIL."""
+    with ThreadPoolExecutor(1 if _alone.get() else available_cores()) as pool:
         yield from pool.map(single_threaded()(job), items)
 
 
+def shared_out(job: Callable[[T], R], pieces: Sequence[T], threads: int | None = None) -> list[R]:
+    """`map` by the caller and helpers: one cut's threads in all, or so many `threads`.
+
+    Unlike an executor, this starts at once, and works in a thread that outlives the main one.
+    """
+    results: dict[int, R] = {}
+    waiting = deque(range(len(pieces)))
+
+    @single_threaded()
+    def work() -> None:
+        # This ends when nothing is waiting. A piece that fails is done again below, where its error can be raised.
+        with suppress(Exception):
+            while True:
+                index = waiting.popleft()
+                results[index] = job(pieces[index])
+
+    helpers = [Thread(target=work) for _ in range(min(threads or thread_count(), len(pieces)) - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        work()
+    finally:
+        waiting.clear()
+    for helper in helpers:
+        helper.join()
+    return [results[index] if index in results else job(piece) for index, piece in enumerate(pieces)]
+
+
 def many_at_once(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Whole cuts: side by side, or one after another with all threads if there are few."""
-    return list((side_by_side if len(items) >= SIDE_BY_SIDE_FROM else map)(job, items))
-
-
-def shared_out(job: Callable[[T], R], pieces: Sequence[T]) -> list[tuple[T, R]]:
-    """Each piece of one cut with its result, from that cut's threads."""
-    threads = min(thread_count(), len(pieces))
-    return list(zip(pieces, side_by_side(job, pieces, threads) if threads > 1 else map(job, pieces), strict=True))
+    """Whole cuts: on all cores, or one after another with a cut's threads each if there are few."""
+    if len(items) < SIDE_BY_SIDE_FROM or _alone.get():
+        return list(map(job, items))
+    return shared_out(job, items, available_cores())

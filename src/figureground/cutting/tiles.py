@@ -55,7 +55,8 @@ def _cheapest_cover(cells: Array, part: Box, halo: int) -> tuple[int, list[Box]]
 def on_tiles(job: Callable[[Box], Array], cells: Mask, shape: tuple[int, ...], halo: int) -> list[tuple[Box, Array]]:
     """Cover a picture's marked cells with tiles, and give each with the result of a job that reads `halo` round it."""
     cover = _cheapest_cover(cells.view(np.uint8), Box.of(cells.shape), halo)[1]
-    return shared_out(job, [box.scaled(CELL, CELL).intersection(Box.of(shape)) for box in cover])
+    tiles = [box.scaled(CELL, CELL).intersection(Box.of(shape)) for box in cover]
+    return list(zip(tiles, shared_out(job, tiles), strict=True))
 
 
 def redraw(network: str, rgb: RGB, rough: Array, tile: Box, halo: int) -> Floats:

@@ -72,12 +72,8 @@ class Scene:
 
         def sheet(index: int) -> Sheet:
             cut = self.layers[index].cut
-            rgba, owner, soft = (
-                whole[cut.box.slices].copy(),
-                labels[cut.box.slices],
-                in_depth_of(whole, cut.box_alpha),
-            )
-            hides = place > place[index + 1]
+            rgba, owner = whole[cut.box.slices].copy(), labels[cut.box.slices]
+            soft, hides = in_depth_of(whole, cut.box_alpha), place > place[index + 1]
             opacity = np.vstack([soft[rows] * ~hides.take(owner[rows]) for rows in strips(owner.shape)])
             if photo.opacity is not None:
                 # Where the photo is itself translucent, two layers would add up, so one alone takes the pixel.
