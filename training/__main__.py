@@ -6,7 +6,6 @@ from collections.abc import Callable
 from figureground.borders.view import NETWORK_SHAPE
 from figureground.cutting.planes import PLANES, SIDE
 from figureground.stacking import outlines
-from training.cutter import Cutter
 from training.edge_samples import TILE
 from training.edger import mask_edger, matte_edger
 from training.export import WithSigmoid, export
@@ -21,8 +20,7 @@ from training.train_spectral import train_spectral
 
 
 def cutter() -> None:
-    train_cutter()
-    export("cutter", WithSigmoid(trained("cutter", Cutter())), (1, len(PLANES), SIDE, SIDE), int8=True)
+    export("cutter", WithSigmoid(train_cutter()), (1, len(PLANES), SIDE, SIDE), int8=True)
 
 
 def edge() -> None:

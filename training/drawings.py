@@ -62,7 +62,7 @@ def blob_outline(rng: Generator, roughness: float, corners: int = 120) -> Floats
 def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
     """The alpha of a disc, polygon, blob, ring, wheel, twig or letters."""
     canvas = np.zeros((side, side), np.uint8)
-    kind = rng.choice(["solid", "ring", "holes", "wheel", "twig", "letters"], p=[0.3, 0.25, 0.15, 0.1, 0.1, 0.1])
+    kind = rng.choice(["solid", "ring", "holes", "wheel", "twig", "letters"], p=[0.24, 0.2, 0.13, 0.25, 0.09, 0.09])
     outline = blob_outline(rng, rng.choice([0, 0, 0.15, 0.4]), rng.choice([3, 4, 4, 6, 120, 120, 120, 120]))
     outline = outline * radius * (1, rng.choice([1, rng.uniform(0.4, 1)]))
     thin = max(2, int(radius * rng.uniform(0.02, 0.1)))
@@ -80,8 +80,11 @@ def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
     if kind in ("ring", "wheel"):
         _fill(canvas, centre + outline * rng.uniform(0.3 if kind == "ring" else 0.7, 0.9), 0)
     if kind == "wheel":
-        for tip in outline[:: max(1, len(outline) // rng.integers(3, 12))]:
-            stroke(canvas, centre + np.array([(0, 0), 0.9 * tip]), thin)
+        fine, spokes = rng.random() < 0.65, np.zeros_like(canvas)
+        for tip in outline[:: max(1, len(outline) // (rng.integers(10, 40) if fine else rng.integers(3, 12)))]:
+            stroke(spokes, centre + np.array([(0, 0), 0.9 * tip]), 1 if fine else thin)
+        canvas = np.maximum(canvas, spokes * (rng.uniform(0.3, 0.9) if fine else 1)).astype(np.uint8)
+        _fill(canvas, centre + outline * rng.uniform(0.05, 0.15))
     if kind == "holes":
         for _ in range(rng.integers(1, 6)):
             hole = blob_outline(rng, 0.2) * radius * rng.uniform(0.08, 0.3)

@@ -124,7 +124,7 @@ def matte_sample(rng: Generator) -> Sample:
     if rng.random() < 0.8:
         softness = cv2.GaussianBlur(alpha, (0, 0), 1)
         doubt = min(3.0, float((softness * (1 - softness)).sum()) / TILE)
-        rough = (_displaced(rng, alpha, rng.gamma(2, 0.1 + 0.35 * doubt)) > 0.5).astype(np.float32)
+        rough = (_displaced(rng, alpha, rng.gamma(2, 0.1 + 0.5 * doubt)) > 0.5).astype(np.float32)
     else:
         rough = _displaced(rng, alpha, rng.uniform(0, 0.5))
     return _sample(rng, rgb, rough, alpha)

@@ -8,24 +8,42 @@ from training.cutter import convolution, enlarged
 from training.hiera import normalise
 
 
-def _box_mean(maps: Tensor, channels: int, size: tuple[int, int], stride: int = 1) -> Tensor:
-    """Average pooling as a convolution, which ONNX Runtime runs many times faster."""
-    kernel = torch.full((channels, 1, *size), 1 / (size[0] * size[1]))
-    return functional.conv2d(maps, kernel, None, stride, [(side - stride) // 2 for side in size], groups=channels)
+def _box_mean(maps: Tensor, side: int, stride: int = 1) -> Tensor:
+    """Average pooling of eight channels as a convolution, which ONNX Runtime runs many times faster."""
+    return functional.conv2d(maps, torch.full((8, 1, side, side), side**-2), None, stride, (side - stride) // 2, 1, 8)
 
 
-def _side_colours(colours: Tensor, rough: Tensor) -> list[Tensor]:
-    """The mean colours of sure ground and sure figure within about 14 pixels, or 30 where those have none."""
-    sure = _box_mean(_box_mean(rough, 1, (5, 1)), 1, (1, 5)), _box_mean(_box_mean(1 - rough, 1, (5, 1)), 1, (1, 5))
-    weights = [side.square().square().square() for side in sure[::-1]]
-    maps = torch.cat([part for weight in weights for part in (colours * weight, weight)], dim=1)
-    near = _box_mean(_box_mean(maps, 8, (4, 4), 4), 8, (3, 3))
-    mixed = near + 0.05 * _box_mean(_box_mean(near, 8, (5, 5)), 8, (7, 7))
-    return [enlarged(mixed[:, at : at + 3] / (mixed[:, at + 3 : at + 4] + 1e-4), 4.0) for at in (0, 4)]
+def _halved(planes: Tensor, mix: list[list[int]], offsets: list[int]) -> Tensor:
+    """Sums of planes, at half the size."""
+    kernel = torch.tensor(mix)[..., None, None] * torch.full((2, 2), 0.25)
+    return functional.conv2d(planes, kernel, torch.tensor(offsets, dtype=torch.float32), 2)
+
+
+def _side_colours(planes: Tensor) -> list[Tensor]:
+    """At stride 4, the mean colours of sure ground and sure figure within 14 pixels, or 30 where those have none."""
+    colours = _halved(planes, [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]] * 2, [0, 0, 0, 1] * 2)
+    sure = _box_mean(_halved(planes, [[0, 0, 0, -1]] * 4 + [[0, 0, 0, 1]] * 4, [1] * 4 + [0] * 4), 3)
+    near = _box_mean(_box_mean(colours * sure.square().square().square(), 2, 2), 3)
+    mixed = near + 0.05 * _box_mean(_box_mean(near, 5), 7)
+    return [normalise(mixed[:, at : at + 3] / (mixed[:, at + 3 : at + 4] + 1e-6)) for at in (0, 4)]
 
 
 def _dot(one: Tensor, other: Tensor) -> Tensor:
-    return functional.conv2d(one * other, torch.ones(1, 3, 1, 1))
+    red, green, blue = (one * other).split(1, dim=1)
+    return red + green + blue
+
+
+def _unmixed(planes: Tensor, colours: Tensor) -> list[Tensor]:
+    """Where each colour lies between the sides' colours, their contrast, and how far it lies off that line."""
+    ground, figure = _side_colours(planes)
+    length = (_dot(figure - ground, figure - ground) + 0.02).sqrt()
+    smooth = torch.cat([ground, (figure - ground) / length, 1 / length, length.tanh()], dim=1)
+    # The identity convolution keeps the enlargement in ONNX Runtime's fast layout.
+    ground, direction, scale, contrast = enlarged(_box_mean(smooth, 1), 4.0).split([3, 3, 1, 1], dim=1)
+    offset = colours - ground
+    along = _dot(offset, direction)
+    misfit = (_dot(offset, offset) - along * along).relu().sqrt() * scale
+    return [(2 * along * scale - 1).clamp(-2, 2), contrast, misfit.tanh()]
 
 
 class Edger(nn.Module):
@@ -47,15 +65,7 @@ class Edger(nn.Module):
 
     def forward(self, planes: Tensor) -> Tensor:
         colours, rough = normalise(planes[:, :3]), planes[:, 3:]
-        cues = [colours, 2 * rough - 1]
-        if self.unmix:
-            ground, figure = _side_colours(colours, rough)
-            span, offset = figure - ground, colours - ground
-            contrast = _dot(span, span) + 0.02
-            share = _dot(offset, span) / contrast
-            rest = offset - share * span
-            misfit = _dot(rest, rest) / contrast
-            cues += [(2 * share - 1).clamp(-2, 2), contrast.sqrt().tanh(), misfit.sqrt().tanh()]
+        cues = [colours, 2 * rough - 1, *(_unmixed(planes, colours) if self.unmix else [])]
         at2 = self.down2(torch.cat(cues, dim=1))
         at4 = self.down4(at2)
         out = self.up2(at2 + enlarged(self.up4(at4 + enlarged(self.down8(at4)))))

@@ -12,7 +12,7 @@ from training.cutter import convolution
 from training.loop import batch, train
 from training.overlaps import Overlap, cut_composite, drawn_overlap
 
-STEPS, RATE = 4000, 4e-3
+STEPS, RATE = 10_000, 4e-3
 DRAWN, CUT = 36, 12  # Pairs in a batch: from silhouettes, and from the cutting network's masks.
 COMPOSITES = 1400
 

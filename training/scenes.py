@@ -9,11 +9,13 @@ from numpy.random import Generator
 
 from benchmarks.data import IGNORED
 from figureground.arrays import RGB, Floats, Mask
-from figureground.geometry import Box, bounding_box
+from figureground.geometry import bounding_box
+from figureground.regions import largest_part, widened
 from training import drawings
 from training.photos import Labelled, draw
 
 CANVAS = 288
+PALE_SHARE, GLASS_SHARE = 0.2, 0.2  # Of the products.
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,15 @@ def over(image: Floats, colour: Floats, alpha: Floats) -> Floats:
     return image + (colour - image) * alpha[..., None]
 
 
-def _largest_part(mask: Mask) -> Mask:
+def _main_body(mask: Mask) -> Mask:
     """The mask less any part that is both sizeable and apart from its largest."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask.astype(np.uint8), np.ones((7, 7))))
-    return mask & (parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()) if count > 2 else mask
+    return mask & largest_part(widened(mask, 3))
 
 
 def salient(rng: Generator) -> Scene:
     photo = draw(rng, "ecssd", "pascal_s")
     mask = photo.labels == photo.number
-    return Scene(photo.rgb, mask, _largest_part(mask), mask, photo.labels == IGNORED)
+    return Scene(photo.rgb, mask, _main_body(mask), mask, photo.labels == IGNORED)
 
 
 def instance(rng: Generator) -> Scene:
@@ -61,16 +62,14 @@ def instance(rng: Generator) -> Scene:
         both = box.union(bounding_box(other))
         if 1.8 * max(box.area, bounding_box(other).area) < both.area < 8 * box.area:
             auto, box, one = one | other, both, max(one, other, key=np.count_nonzero)
-    boxed = np.bincount(
-        labels[box.grown(4, 4).intersection(Box(0, 0, *labels.shape[::-1])).slices].ravel(), minlength=256
-    )
+    boxed = np.bincount(labels[box.with_halo(4, labels.shape).slices].ravel(), minlength=256)
     everything = auto | ((areas > 0) & (boxed > 0.6 * areas))[labels]
     return Scene(photo.rgb, auto, one, everything, labels == IGNORED, crowded=True)
 
 
 def sticker(rng: Generator, photo: Labelled, centre: Floats, size: float, side: int = CANVAS) -> tuple[Floats, Floats]:
     """The colours and alpha of a labelled object, turned a little and laid on a square canvas."""
-    mask = _largest_part(photo.labels == photo.number)
+    mask = _main_body(photo.labels == photo.number)
     box = bounding_box(mask)
     middle = np.array([box.x0 + box.x1, box.y0 + box.y1]) / 2
     matrix = cv2.getRotationMatrix2D(tuple(middle), rng.normal(0, 10), size / max(box.shape))
@@ -90,16 +89,43 @@ def _several(image: Floats, alphas: list[Floats]) -> Scene:
     return Scene(_bytes(image), union, max(masks, key=np.count_nonzero), union)
 
 
+def _shadow(rng: Generator, alpha: Floats) -> Floats:
+    """The object's shadow on a wall behind it, or on the floor that it stands on."""
+    matrix = np.array([[1, 0, rng.normal(0, 12)], [0, 1, rng.normal(8, 8)]])
+    if rng.random() < 0.5:
+        foot, lean, height = alpha.any(axis=1).nonzero()[0].max(), rng.normal(0, 0.6), rng.uniform(0.2, 0.6)
+        matrix = np.array([[1, lean, -lean * foot], [0, height, (1 - height) * foot]])
+    return cv2.GaussianBlur(cv2.warpAffine(alpha, matrix, (CANVAS, CANVAS)), (0, 0), rng.uniform(0.8, 8))
+
+
+def _glass(rng: Generator, behind: Floats, alpha: Floats) -> Floats:
+    """What is behind an object, bent and tinted by it, with a rim and highlights."""
+    body = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(4, 14))
+    slopes = np.dstack(np.gradient(body)[::-1]) * rng.uniform(100, 600)
+    places = (np.dstack(np.indices(alpha.shape)[::-1]) + slopes).astype(np.float32)
+    seen = cv2.remap(behind.astype(np.float32), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    seen = over(seen, rng.uniform(120, 255) + rng.normal(0, 15, 3), np.full_like(alpha, rng.uniform(0.03, 0.3)))
+    rim = 2 * (1 - cv2.GaussianBlur(alpha, (0, 0), rng.uniform(1, 4))).clip(0, 0.5) * rng.uniform(0.5, 1)
+    seen = over(seen, 110 + 70 * drawings.noise(rng, CANVAS, 8), rim)
+    return over(seen, np.float32(255), (drawings.noise(rng, CANVAS, 12)[..., 0] - 1.2).clip(0, 0.8))
+
+
 def product(rng: Generator) -> Scene:
-    """An object in a studio, with a cast shadow that is not part of it."""
+    """An object in a studio, with a cast shadow that is not part of it. Some are white on white, and some glass."""
     colours, alpha = sticker(rng, draw(rng, "ecssd"), _anywhere(rng, 0.45), CANVAS * rng.uniform(0.55, 0.8))
     if rng.random() < 0.4:
         alpha = drawings.shape(rng, CANVAS, _anywhere(rng, 0.45), CANVAS * rng.uniform(0.25, 0.4))
         colours = drawings.texture(rng, CANVAS, zoom=0.6)
     image = drawings.paint(rng, CANVAS, rng.uniform(190, 255) + rng.normal(0, 5, 3) if rng.random() < 0.6 else None)
-    shift = np.array([[1, 0, rng.normal(0, 12)], [0, 1, rng.normal(8, 8)]])
-    shadow = cv2.GaussianBlur(cv2.warpAffine(alpha, shift, (CANVAS, CANVAS)), (0, 0), rng.uniform(2, 8))
-    return _several(over(image * (1 - rng.uniform(0, 0.6) * shadow[..., None]), colours, alpha), [alpha])
+    finish, darkness = rng.random(), rng.uniform(0, 0.6)
+    if finish < PALE_SHARE:
+        image = image.clip(30, 255)
+        colours, darkness = image + (colours - colours[alpha > 0].mean() - 60) * rng.uniform(0.08, 0.25), darkness / 4
+    image = image * (1 - darkness * _shadow(rng, alpha)[..., None])
+    if finish > 1 - GLASS_SHARE:
+        image = drawings.texture(rng, CANVAS, zoom=0.4) if rng.random() < 0.5 else image
+        colours = _glass(rng, image, alpha)
+    return _several(over(image, colours, alpha), [alpha])
 
 
 def apart(rng: Generator) -> Scene:
@@ -124,7 +150,7 @@ def crowd(rng: Generator) -> Scene:
     chosen, labels = rng.integers(count), np.zeros((CANVAS, CANVAS), np.uint8)
     for index in range(count):
         turn = rng.uniform(0, 2 * np.pi)
-        offset = size * rng.uniform(0.35, 0.7) * np.array([np.cos(turn), 0.6 * np.sin(turn)]) * (index != chosen)
+        offset = size * rng.uniform(0.2, 0.7) * np.array([np.cos(turn), 0.8 * np.sin(turn)]) * (index != chosen)
         source = photo if index == chosen or rng.random() < 0.3 else draw(rng, "ecssd", "pascal_s")
         colours, alpha = sticker(rng, source, CANVAS / 2 + offset, size * rng.uniform(0.7, 1.1))
         image = over(image, colours, alpha)
@@ -176,11 +202,11 @@ def stain(rng: Generator) -> Scene:
 # How often each kind of scene is drawn.
 MIX: dict[Callable[[Generator], Scene], float] = {
     instance: 0.47,
-    salient: 0.29,
-    apart: 0.06,
-    crowd: 0.05,
-    product: 0.05,
-    graphic: 0.05,
+    salient: 0.23,
+    apart: 0.05,
+    crowd: 0.11,
+    product: 0.07,
+    graphic: 0.04,
     stain: 0.03,
 }
 

@@ -2,15 +2,19 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from figureground.files import write_atomically
 from training.cutter import Cutter
-from training.loop import batch, checkpoint_of, mask_loss, soft_iou, train
+from training.loop import batch, checkpoint_of, mask_loss, soft_iou, train, trained
 from training.pruning import prune
 from training.samples import Sample, corrected, random_sample
 
-STEPS = 4400
+CYCLES = 4400, 8200  # The steps at which the learning rate has fallen to zero.
+LAST_SHARE = (
+    0.6  # Of the last cycle's weights in the result. Alone, they too readily leave out what rests on an object.
+)
 FRESH, CORRECTED = 5, 3  # Samples in a batch. The corrected ones answer errors that the last step made.
 READING_WEIGHTS = torch.tensor([0.6, 0.25, 0.15])
 RATES = {"encoder": 3.5e-5, "decoder": 7e-5, "into_encoder": 3e-4, "into_decoder": 3e-4}
@@ -32,7 +36,8 @@ def narrowed_cutter(seed: int) -> Cutter:
     return model.train()
 
 
-def train_cutter(steps: int = STEPS, seed: int = 0) -> None:
+def train_cutter(seed: int = 0) -> nn.Module:
+    """Train in two cycles, and average their weights (Izmailov et al., 2018)."""
     torch.manual_seed(seed)
     model = Cutter() if checkpoint_of("cutter").exists() else narrowed_cutter(seed)
     retries: list[Sample] = []
@@ -53,4 +58,12 @@ def train_cutter(steps: int = STEPS, seed: int = 0) -> None:
     def rate_of(name: str) -> float:
         return RATES.get(name.split(".")[0], NEW_LAYER_RATE)
 
-    train("cutter", model, loss_of, steps=steps, rate_of=rate_of, seed=seed)
+    for steps in CYCLES:
+        if not (kept := checkpoint_of(f"cutter-{steps}")).exists():
+            train("cutter", model, loss_of, steps=steps, rate_of=rate_of, seed=seed)
+            write_atomically(kept, checkpoint_of("cutter").read_bytes())
+    first, last = (trained(f"cutter-{steps}", Cutter()) for steps in CYCLES)
+    for early, late in zip(first.state_dict().values(), last.state_dict().values(), strict=True):
+        if late.is_floating_point():
+            late.copy_(early.lerp(late, LAST_SHARE))
+    return last

@@ -11,7 +11,7 @@ from training.edge_samples import mask_sample, matte_sample
 from training.edger import mask_edger, matte_edger
 from training.loop import batch, train
 
-MASK_STEPS, MATTE_STEPS = 10000, 5500
+MASK_STEPS, MATTE_STEPS = 10000, 11000
 BATCH = 24
 RATE = 5e-3
 

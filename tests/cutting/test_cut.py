@@ -97,12 +97,18 @@ def test_an_aerial_on_a_plain_backdrop_is_kept_and_a_wire_that_passes_behind_is_
     assert not mask[700:703, :180].any()
 
 
-def test_the_gaps_between_fine_spokes_open_in_one_of_the_first_two_hypotheses():
+def test_fine_spokes_stay_and_the_gaps_between_them_open():
     wheel = cv2.circle(np.zeros((900, 900), np.uint8), (450, 450), 380, 1, 36)
     for angle in np.arange(32) * np.pi / 16:
         cv2.line(wheel, (450, 450), (int(450 + 380 * np.cos(angle)), int(450 + 380 * np.sin(angle))), 1, 2)
-    hypotheses = fg.cut(painted((wheel > 0, (40, 40, 40))), (30, 30, 870, 870)).hypotheses[:2]
-    assert max(f_measure(each.mask, wheel > 0) for each in hypotheses) > 0.95
+    assert f_measure(fg.cut(painted((wheel > 0, (40, 40, 40))), (30, 30, 870, 870)).mask, wheel > 0) > 0.95
+
+
+def test_a_hypothesis_opens_a_fine_mesh():
+    rows, columns = np.indices((600, 600))
+    mesh = disc_mask((600, 600), 300, 300, 250) & ((rows % 12 < 5) | (columns % 12 < 5))
+    hypotheses = fg.cut(painted((mesh, (40, 40, 40))), (30, 30, 570, 570)).hypotheses[:2]
+    assert max(f_measure(each.mask, mesh) for each in hypotheses) > 0.97
 
 
 def test_five_hundred_boxes_each_get_their_own_object():
@@ -160,6 +166,13 @@ def test_a_keep_outside_the_box_grows_it_even_after_the_photo_was_let_go(method,
     path.write_bytes(encoded(ring_beside_disc()[0][::-1]))
     with pytest.raises(fg.InputError, match="has changed"):
         first.refine(keep=[(400, 150)])
+
+
+@pytest.mark.parametrize("box", [CUP, (76, 16, 482, 390), (55, 0, 505, 400), None])
+def test_a_cup_on_its_saucer_is_cut_whole(box):
+    mask = fg.cut(fg.sample(), box).mask
+    assert mask[disc_mask(mask.shape, 280, 235, 140) | disc_mask(mask.shape, 290, 120, 90)].all()
+    assert not mask[:, 500:].any() and not mask[:60, :150].any()
 
 
 def test_a_click_without_a_box_chooses_the_object():

@@ -13,6 +13,7 @@ from figureground.regions import opened, widened
 PLAIN, PLAIN_SHARE = 6, 0.85  # A backdrop is plain if this share of it is this near to a smooth surface, of 255.
 FAINT, CLEAR = 10, 40  # How far from it a strand is: as the network sees it, and at its own size.
 THIN = 0.012  # Of the window's length: half the width of the widest strand.
+OPEN_SHARE = 0.15  # The network has seen through a space if its mask leaves this share of it open.
 LONGEST = 1600  # Pixels. Strands are looked for at no more than this size.
 _STEP = 8  # Network pixels between the samples of the surface.
 _FEWEST_SAMPLES = 40
@@ -20,6 +21,10 @@ _FEWEST_SAMPLES = 40
 
 def _scaled(mask: Mask, shape: tuple[int, ...]) -> Array:
     return resize(mask * np.uint8(255), shape)
+
+
+def _radius(mask: Mask) -> int:
+    return max(2, round(THIN * max(mask.shape)))
 
 
 @dataclass(frozen=True)
@@ -55,22 +60,40 @@ class Backdrop:
         alike, halfway = contrast <= least, cv2.dilate(contrast, np.ones((3, 3), np.uint8)) // 2
         return ~(alike | (widened(alike, 1) & (contrast <= halfway)))
 
-    def _strands(self, rgb: RGB, mask: Mask, least: int) -> Mask:
-        """What is unlike the backdrop and thin, and runs out from the mask without leaving the box."""
-        radius, differs = max(2, round(THIN * max(mask.shape))), self.differing(rgb, least)
+    def _strands(self, rgb: RGB, mask: Mask, least: int, beside: Mask | bool = False) -> Mask:
+        """What is thin and unlike the backdrop, and runs out from the mask, or on to `beside`, within the box."""
+        radius, differs = _radius(mask), self.differing(rgb, least)
         bodies = mask | opened(differs, radius)
         thin = differs & ~bodies
         count, parts = cv2.connectedComponents(thin.view(np.uint8))
         attached, reaching, leaving = (
             np.bincount(parts[thin & place], minlength=count) > 0
-            for place in (widened(mask, 2), ~widened(bodies, 2 * radius), _scaled(self.outside, mask.shape) == 255)
+            for place in (
+                widened(mask, 2),
+                ~widened(bodies, 2 * radius) | beside,
+                _scaled(self.outside, mask.shape) == 255,
+            )
         )
         thin[thin] = (attached & reaching & ~leaving)[parts[thin].view(np.int32)]
         return thin
 
+    def _gaps(self, rgb: RGB, mask: Mask) -> Mask:
+        """The backdrop between the strands of each enclosed space, if the mask leaves some of that open already."""
+        alike = ~self.differing(rgb)
+        spaces = np.pad(~opened(~alike, _radius(mask) // 2), 1, constant_values=True)
+        count, parts = cv2.connectedComponents(spaces.view(np.uint8), connectivity=4)
+        numbers = parts[1:-1, 1:-1][alike].view(np.int32)
+        is_open = np.bincount(numbers, ~mask[alike], count) > OPEN_SHARE * np.bincount(numbers, minlength=count)
+        is_open[int(parts[0, 0])] = False  # A white object may merge with the backdrop round it.
+        alike[alike] = is_open[numbers]
+        return alike
+
     def with_strands(self, rgb: RGB, mask: Mask) -> Mask:
-        """A picture's mask, and the strands that it lacks. The small picture shows whether to look for any."""
+        """A picture's mask with the strands that it lacks, and the gaps between them, if the small one shows any."""
         if not self._strands(self.picture, _scaled(mask, self.outside.shape) > 127, FAINT).any():
             return mask
         shape = fitted(mask.shape, min(LONGEST, max(mask.shape)))
-        return mask | (_scaled(self._strands(resize(rgb, shape), _scaled(mask, shape) > 127, CLEAR), mask.shape) > 127)
+        picture, solid = resize(rgb, shape), _scaled(mask, shape) > 127
+        gaps = self._gaps(picture, solid)
+        strands = self._strands(picture, solid, CLEAR, widened(gaps, 2))
+        return (mask | (_scaled(strands, mask.shape) > 127)) & (_scaled(gaps, mask.shape) <= 127)

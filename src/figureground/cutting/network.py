@@ -1,6 +1,6 @@
 """The default method: an embedded network that reads the window round the box."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -20,6 +20,7 @@ SQUARE = SIDE, SIDE
 LEANINGS = {"tighter": 0.9, "looser": 0.1}  # Thresholds that give the doubtful parts to one side.
 FOUND_MARGIN = 0.04  # The slack of the box that is drawn round the main object for a closer look.
 SECOND_LOOK_BELOW = 0.75  # A cut less sure than this is averaged with that of the mirrored picture.
+SURE, SURER = 0.8, 0.05  # The confidence that "all" needs to stand in for "auto", and its lead.
 LEAST_LEFT = 0.1  # A figure with less than this share unlike the backdrop is white on white, and has no gaps.
 FLAT = 3  # A window whose colours differ by less than this, of 255, holds nothing.
 
@@ -49,6 +50,18 @@ def _main_box(task: Task) -> Box | None:
     return found.scaled(task.window.width / SIDE, task.window.height / SIDE).intersection(task.window)
 
 
+def _reading(select: str, confidence_in: Callable[[int], float]) -> tuple[int, float]:
+    """Which reading to give first, and its confidence.
+
+    Torn between a saucer and the saucer with its cup, "auto" gives half of the cup. A sure "all" then stands in.
+    """
+    asked, everything = READINGS.index(select), READINGS.index("all")
+    confidence = confidence_in(asked)
+    if select == "auto" and (other := confidence_in(everything)) > max(SURE, confidence + SURER):
+        return everything, other
+    return asked, confidence
+
+
 def drafts(task: Task) -> Iterator[Draft]:
     """The reading asked for; it without a plain backdrop's colour; the others; it with doubt dropped or kept."""
     box = task.box if task.box and not task.inside else _main_box(task)
@@ -58,12 +71,15 @@ def drafts(task: Task) -> Iterator[Draft]:
     if np.ptp(planes[:3], axis=(1, 2)).max() < FLAT:
         return
     probabilities, qualities = predict(planes)
-    allowed, first = planes[3] > 0 if box else True, READINGS.index(task.select)
+    allowed = planes[3] > 0 if box else True
     probabilities *= allowed
-    confidence = expected_iou(probabilities[first], qualities[first], planes[3], view.area)
+
+    def confidence_in(index: int) -> float:
+        return expected_iou(probabilities[index], qualities[index], planes[3], view.area)
+
+    first, confidence = _reading(task.select, confidence_in)
     if confidence < SECOND_LOOK_BELOW:
         probabilities = (probabilities + predict(planes[..., ::-1].copy())[0][..., ::-1] * allowed) / 2
-
     main = decided(_bytes(probabilities[first]))
     backdrop = Backdrop.behind(main > 127, planes)
 
@@ -76,12 +92,11 @@ def drafts(task: Task) -> Iterator[Draft]:
     def draft(sketch: Array, confidence: float, origin: str) -> Draft:
         return Draft(sketch, partial(finish, sketch), confidence, f"network, {origin}")
 
-    yield draft(main, confidence, task.select)
+    yield draft(main, confidence, READINGS[first])
     if backdrop and (rest := main * backdrop.differing(backdrop.picture)).sum() > LEAST_LEFT * main.sum():
         yield Draft(rest, partial(finish, main, pierced=True), 1, "network, less the backdrop")
     for index in (index for index in range(len(READINGS)) if index != first):
-        confidence = expected_iou(probabilities[index], qualities[index], planes[3], view.area)
-        yield draft(decided(_bytes(probabilities[index])), confidence, READINGS[index])
+        yield draft(decided(_bytes(probabilities[index])), confidence_in(index), READINGS[index])
     for name, threshold in LEANINGS.items():
         leaning = probabilities[first] * (1 - threshold)
         yield draft(decided(_bytes(leaning / (leaning + (1 - probabilities[first]) * threshold))), 1, name)
