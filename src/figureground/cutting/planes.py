@@ -6,7 +6,7 @@ import numpy as np
 from figureground.arrays import RGB, Floats, Mask
 from figureground.geometry import Box
 
-SIDE = 160  # The window is stretched to this square: the largest that keeps a cut 20 times faster than grabCut.
+SIDE = 160  # The window is stretched to this square: time grows with its area.
 MARGIN = 0.1  # Context on each side of the box, as a share of its size.
 MIN_MARGIN = 3  # Pixels, so that tiny boxes have context too.
 HINT_RADIUS = 3  # A click becomes a disc this many network pixels wide, enough to survive a stride of 8.
