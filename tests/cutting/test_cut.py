@@ -175,6 +175,11 @@ def test_a_cup_on_its_saucer_is_cut_whole(box):
     assert not mask[:, 500:].any() and not mask[:60, :150].any()
 
 
+def test_dropping_the_spoon_leaves_the_cup():
+    mask = fg.cut(fg.sample(), CUP).refine(drop=[(365, 275)]).mask
+    assert not mask[disc_mask(mask.shape, 360, 285, 25)].any() and mask[150:270, 230:300].all()
+
+
 def test_a_click_without_a_box_chooses_the_object():
     large, small = disc_mask((200, 400), 130, 100, 80), disc_mask((200, 400), 330, 100, 30)
     assert iou(fg.cut(painted((large, RED), (small, BLUE)), keep=[(330, 100)]).mask, small) > 0.9

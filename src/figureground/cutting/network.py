@@ -21,6 +21,7 @@ LEANINGS = {"tighter": 0.9, "looser": 0.1}  # Thresholds that give the doubtful 
 FOUND_MARGIN = 0.04  # The slack of the box that is drawn round the main object for a closer look.
 SECOND_LOOK_BELOW = 0.75  # A cut less sure than this is averaged with that of the mirrored picture.
 SURE, SURER = 0.8, 0.05  # The confidence that "all" needs to stand in for "auto", and its lead.
+SURE_TO_CHANGE = 0.7  # A correction leaves alone what the network is less sure of than this.
 LEAST_LEFT = 0.1  # A figure with less than this share unlike the backdrop is white on white, and has no gaps.
 FLAT = 3  # A window whose colours differ by less than this, of 255, holds nothing.
 
@@ -38,6 +39,12 @@ def planes_of(rgb: Array, box: Box | None) -> Floats:
 
 def _bytes(probability: Floats) -> Array:
     return (probability * 255 + 0.5).astype(np.uint8)
+
+
+def _leaning(probability: Floats, threshold: Floats | float) -> Floats:
+    """The probability with its odds scaled so that `threshold` becomes a half."""
+    figure = probability * (1 - threshold)
+    return figure / (figure + (1 - probability) * threshold)
 
 
 def _main_box(task: Task) -> Box | None:
@@ -98,8 +105,7 @@ def drafts(task: Task) -> Iterator[Draft]:
     for index in (index for index in range(len(READINGS)) if index != first):
         yield draft(decided(_bytes(probabilities[index])), confidence_in(index), READINGS[index])
     for name, threshold in LEANINGS.items():
-        leaning = probabilities[first] * (1 - threshold)
-        yield draft(decided(_bytes(leaning / (leaning + (1 - probabilities[first]) * threshold))), 1, name)
+        yield draft(decided(_bytes(_leaning(probabilities[first], threshold))), 1, name)
 
 
 def propose(task: Task, before: Answer) -> Answer:
@@ -109,6 +115,5 @@ def propose(task: Task, before: Answer) -> Answer:
     marks, previous = (shrunk(task.marks, SQUARE), resize(before.mask * np.uint8(255), SQUARE) / np.float32(255))
     probabilities, qualities = predict(with_hints(planes, marks == KEEP, marks == DROP, previous))
     confidence = expected_iou(probabilities[0], qualities[0], planes[3], task.window.area)
-    return Answer(
-        sharpen(task.photo.rgb, decided(_bytes(probabilities[0]), marks != 0)), confidence, "network, corrected"
-    )
+    changed = _leaning(probabilities[0], SURE_TO_CHANGE + (1 - 2 * SURE_TO_CHANGE) * previous)
+    return Answer(sharpen(task.photo.rgb, decided(_bytes(changed), marks != 0)), confidence, "network, corrected")
