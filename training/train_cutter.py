@@ -12,9 +12,8 @@ from training.pruning import prune
 from training.samples import Sample, corrected, random_sample
 
 CYCLES = 4400, 8200  # The steps at which the learning rate has fallen to zero.
-LAST_SHARE = (
-    0.6  # Of the last cycle's weights in the result. Alone, they too readily leave out what rests on an object.
-)
+# Of the last cycle's weights in the result. Alone, they too readily leave out what rests on an object.
+LAST_SHARE = 0.6
 FRESH, CORRECTED = 5, 3  # Samples in a batch. The corrected ones answer errors that the last step made.
 READING_WEIGHTS = torch.tensor([0.6, 0.25, 0.15])
 RATES = {"encoder": 3.5e-5, "decoder": 7e-5, "into_encoder": 3e-4, "into_decoder": 3e-4}

@@ -23,7 +23,7 @@ def _pointed_at(photo: Photo, task: Task, hints: Hints) -> Cut:
     assert rough
     slack = 2 + round(POINTED_SLACK * max(rough.shape))
     closer = Task.on(
-        photo, rough.grown(slack, slack).intersection(photo.frame), inside=False, method=task.method, select=task.select
+        photo, rough.with_halo(slack, photo.frame.shape), inside=False, method=task.method, select=task.select
     )
     first = Cut(closer, first_answer(closer))
     return adopt(task, first.region, first.confidence).corrected(hints)

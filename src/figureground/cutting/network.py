@@ -64,7 +64,8 @@ def _reading(select: str, confidence_in: Callable[[int], float]) -> tuple[int, f
     """
     asked, everything = READINGS.index(select), READINGS.index("all")
     confidence = confidence_in(asked)
-    if select == "auto" and (other := confidence_in(everything)) > max(SURE, confidence + SURER):
+    needed = max(SURE, confidence + SURER)
+    if select == "auto" and needed < 1 and (other := confidence_in(everything)) > needed:
         return everything, other
     return asked, confidence
 

@@ -100,7 +100,7 @@ def table(job: Job) -> Iterator[str]:
 def _card(entry: Entry, photo: Photo) -> str:
     box = entry.box(photo)
     margin = 4 + max(box.shape) // 6
-    view = box.grown(margin, margin).intersection(photo.frame)
+    view = box.with_halo(margin, photo.frame.shape)
     shape = fitted(view.shape, THUMBNAIL)
     picture = highlighted(
         resize(photo.rgb[view.slices], shape), resize(unpack(entry.packed).on(view) * np.uint8(255), shape) > 127

@@ -30,9 +30,7 @@ def _stroke(hint: Hint, whole: Box, frame: Box) -> Hints:
     """A hint's pixels on a copy of the photo."""
     scale = scale_between(whole, frame)
     points, radius = np.floor(np.multiply(hint.points, scale)).astype(np.int32), int(hint.radius * scale[0])
-    extent = (
-        Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist()).grown(radius, radius).intersection(frame)
-    )
+    extent = Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist()).with_halo(radius, frame.shape)
     if not extent.area:
         raise InputError(f"a {hint.kind} hint lies outside the {whole.width} x {whole.height} photo")
     marks, line = (np.zeros(extent.shape, np.uint8), (np.vstack([points[:1], points]) - extent[:2]).astype(np.int32))
