@@ -12,12 +12,11 @@ from benchmarks.report import mean_interval, print_table
 from benchmarks.scoring import SETS, peer_scores
 from benchmarks.speed import cut_speed
 from figureground import images
+from figureground.core.geometry import reframe
+from figureground.core.resampling import resize
 from figureground.cutting.adaptive import Analysis, Candidate, selected
 from figureground.cutting.adaptive.method import analysis_of
-from figureground.cutting.pictures import highlighted, thumbnail
-from figureground.geometry import reframe
-from figureground.images.drawing import contact_sheet
-from figureground.images.resampling import resize
+from figureground.images.drawing import contact_sheet, highlighted
 
 PAPER_SETS = SETS[:3]
 FIGURE_3 = "runs/figure3.png"
@@ -25,7 +24,7 @@ FIGURE_3 = "runs/figure3.png"
 
 def _patch_level(example: Example, cut: fg.Cut, analysis: Analysis, candidates: list[Candidate]) -> float:
     """The best F among the paper's own candidates."""
-    window, frame = cut.task.window, cut.task.frame
+    window, frame = cut.view.window, cut.photo.frame
     masks = (resize(analysis.mask_of(c) * np.uint8(255), window.shape) > 127 for c in candidates)
     return max((example.score(reframe(mask, window, frame))[0] for mask in masks), default=0)
 
@@ -34,7 +33,7 @@ def measure(example: Example) -> dict[str, float]:
     cut = fg.cut(example.image, example.box, method="adaptive")
     ours = [example.score(hypothesis.mask)[0] for hypothesis in cut.hypotheses]
     result = {"first hypothesis, nobody picking": ours[0], "best of at most 12 hypotheses": max(ours)}
-    adapted, fixed = analysis_of(cut.task), analysis_of(cut.task, adapt=False)
+    adapted, fixed = analysis_of(cut.view), analysis_of(cut.view, adapt=False)
     claims = {
         "the 4 that its scores select": (adapted, selected(adapted.candidates)),
         "all trials, both distances": (adapted, adapted.candidates),
@@ -57,7 +56,7 @@ def figure_3() -> None:
     for path in sorted((data_root() / "ownership").glob("*/*.regions.png"), key=outlines, reverse=True)[:8]:
         photo = fg.open(path.with_name(path.name.replace(".regions.png", ".jpg")))
         cut = fg.cut(photo, photo.frame.grown(-6, -6), method="adaptive")
-        analysis, ours = analysis_of(cut.task), thumbnail(cut)
+        analysis, ours = analysis_of(cut.view), cut.thumbnail()
         for candidate in selected(analysis.candidates)[:1]:
             mask = resize(analysis.mask_of(candidate) * np.uint8(255), ours.shape[:2]) > 127
             panels.append((f"{photo.path.stem}: the paper's", highlighted(resize(photo.rgb, mask.shape), mask)))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 import figureground as fg
-from figureground.arrays import Floats, Mask
+from figureground.core.arrays import Floats, Mask
 
 
 def error_depths(mask: Mask, truth: Mask, counted: Mask) -> Floats:

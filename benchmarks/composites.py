@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from benchmarks.data import Example
-from figureground.arrays import RGB, Array, Mask
-from figureground.geometry import Box, bounding_box
+from figureground.core.arrays import RGB, Array, Mask
+from figureground.core.geometry import Box, bounding_box
 
 MIN_SHOWN, MIN_OVERLAP = (0.5, 0.03)  # Of an object's area: that stays visible, and that makes a pair overlapping.
 

@@ -11,7 +11,7 @@ from benchmarks.clicks import clicked
 from benchmarks.data import Example, examples
 from benchmarks.report import mean_interval, print_table
 from benchmarks.scoring import PEERS, SETS, box_with_slack, by_photo, peer_scores, scores
-from figureground.arrays import Array
+from figureground.core.arrays import Array
 from figureground.cutting import edges, network, planes
 
 CLICKS = 3

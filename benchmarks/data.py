@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from figureground.arrays import RGB, Mask
-from figureground.geometry import Box
-from figureground.metrics import f_measure, iou
+from figureground.core.arrays import RGB, Mask
+from figureground.core.geometry import Box
+from figureground.core.metrics import f_measure, iou
 
 IGNORED = 255  # The mask value that scoring leaves out.
 

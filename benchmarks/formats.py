@@ -11,9 +11,9 @@ import figureground as fg
 from benchmarks.labelling import write_coco
 from benchmarks.report import print_table, timed
 from benchmarks.scoring import box_with_slack, by_photo
+from figureground.core.parallel import parallel_map
 from figureground.dataset.reading import read_dataset
 from figureground.dataset.worker import WRITERS
-from figureground.threads import side_by_side
 from tests.dataset import samples
 
 PHOTOS, WRITTEN_BOXES = (1000, 10_000), 300
@@ -64,7 +64,7 @@ def writers(folder: Path) -> None:
     groups = by_photo(write_coco(source := folder / "boxes.json", WRITTEN_BOXES))
     jobs = [(group[0].image, [box_with_slack(row, 0) for row in group]) for group in groups]
     fg.cut_many(fg.sample(), [(0, 0, 400, 400)] * 8)
-    times = {"floor: the cuts alone": timed(lambda: list(side_by_side(lambda job: len(fg.cut_many(*job)), jobs)))[1]}
+    times = {"floor: the cuts alone": timed(lambda: list(parallel_map(lambda job: len(fg.cut_many(*job)), jobs)))[1]}
     times |= {to: timed(lambda to=to: fg.label(source, folder / to, to=to))[1] for to in WRITERS}
     print_table(["labelling to", "ms a box"], [[to, f"{time / WRITTEN_BOXES:.1f}"] for to, time in times.items()])
 

@@ -17,8 +17,8 @@ from benchmarks.peers import Sam, grabcut
 from benchmarks.report import mean_interval, print_table, timed
 from benchmarks.scoring import box_with_slack, by_photo
 from benchmarks.speed import process
-from figureground.dataset.masks import coco_runs, from_runs
-from figureground.threads import available_cores
+from figureground.core.mask_codecs import coco_runs, from_runs
+from figureground.core.parallel import available_cores
 
 BOXES, ONE_CORE_BOXES = 5000, 1076
 GRABCUT_ONE_IN, SAM_ONE_IN = 12, 12

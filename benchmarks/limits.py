@@ -17,7 +17,7 @@ import figureground as fg
 from benchmarks.ownership import cells
 from benchmarks.report import print_table, timed
 from figureground import images
-from figureground.arrays import Array
+from figureground.core.arrays import Array
 from tests.processes import serving
 
 CAP_BYTES, CAP_SECONDS = 6 * 2**30, 300

@@ -10,8 +10,8 @@ import figureground as fg
 from benchmarks.composites import large_photo, loose_box
 from benchmarks.data import data_root, examples
 from benchmarks.report import mean_interval, print_table, timed
-from figureground.arrays import Array, Mask
-from figureground.metrics import boundary_f, f_measure
+from figureground.core.arrays import Array, Mask
+from figureground.core.metrics import boundary_f, f_measure
 
 BANDS = 10, 20  # Pixels on each side of our mask's edge that the trimap leaves unknown.
 LARGE_COMPOSITES = 12

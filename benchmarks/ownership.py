@@ -11,8 +11,8 @@ from benchmarks.data import examples
 from benchmarks.ownership_data import LabelledPhoto, labelled_photos
 from benchmarks.peers import grabcut
 from benchmarks.report import print_table, share_interval, timed
-from figureground.arrays import Array
-from figureground.borders import judge
+from figureground.borders import classifier as judge
+from figureground.core.arrays import Array
 
 COMPOSITES = 200
 CONFIDENCE_STEPS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.001

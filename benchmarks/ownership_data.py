@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.data import data_root
-from figureground.arrays import RGB, Array
 from figureground.borders.contours import Contours, trace
+from figureground.core.arrays import RGB, Array
 
 
 @dataclass(frozen=True)

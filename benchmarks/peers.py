@@ -5,8 +5,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Mask
-from figureground.geometry import Box
+from figureground.core.arrays import RGB, Mask
+from figureground.core.geometry import Box
 
 SAM = "facebook/sam2.1-hiera-tiny"
 

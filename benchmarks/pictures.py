@@ -9,9 +9,8 @@ from PIL import Image
 from skimage import data
 
 import figureground as fg
-from figureground.arrays import RGB
+from figureground.core.arrays import RGB
 from figureground.cutting.adaptive.explain import explain
-from figureground.cutting.pictures import thumbnail
 from figureground.images.drawing import ACCENT, contact_sheet
 from tests.browser import Editor, chromium
 from tests.processes import serving
@@ -48,7 +47,7 @@ def gallery() -> None:
     cuts = {title: fg.cut(*case) for title, case in cases.items()}
     save(
         "gallery.jpg",
-        contact_sheet([(f"{title} ({cut.confidence:.2f})", thumbnail(cut, 260)) for title, cut in cuts.items()]),
+        contact_sheet([(f"{title} ({cut.confidence:.2f})", cut.thumbnail(260)) for title, cut in cuts.items()]),
     )
     save("explain.jpg", explain(fg.cut(fg.sample(), CUP_AND_SAUCER, method="adaptive")))
     save("ownership.jpg", fg.ownership(fg.sample(), fg.layers(fg.sample(), [CUP_AND_SAUCER, CUP, SPOON]).labels).plot())

@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks.data import Example, examples
 from benchmarks.report import print_table, timed
-from figureground.geometry import Box
+from figureground.core.geometry import Box
 from tests.browser import Editor, chromium
 from tests.processes import serving
 

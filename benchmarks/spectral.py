@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupShuffleSplit
 
 from benchmarks.report import print_table, timed
 from benchmarks.spectral_data import Places, berkeley, outlines, patches_of, photo_numbers
-from figureground.arrays import Array
+from figureground.core.arrays import Array
 from figureground.spectral import BEST, PAPER, SpectralClassifier, Variant, energies
 
 SPLITS = 20

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.data import examples
 from benchmarks.ownership_data import labelled_photos
-from figureground.arrays import RGB, Array
 from figureground.borders.contours import Contours, trace
 from figureground.borders.spectral.features import HALF, cut_patches
 from figureground.borders.view import View
+from figureground.core.arrays import RGB, Array
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from benchmarks.data import Example, examples
 from benchmarks.peers import Sam, grabcut
 from benchmarks.report import half_interval, print_table, timed
 from benchmarks.scoring import PEERS, peer_scores
-from figureground.arrays import Mask
+from figureground.core.arrays import Mask
 
 PLOT = "docs/pictures/accuracy-time.png"
 SAM_ONE_IN, PROCESS_ONE_IN = 8, 3  # SAM's time hardly depends on the photo.

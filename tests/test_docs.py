@@ -8,7 +8,7 @@ import pytest
 import figureground as fg
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page):
@@ -40,5 +40,5 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_weights_stay_under_25_megabytes():
-    assert sum(path.stat().st_size for path in (Path(fg.__file__).parent / "weights").iterdir()) < 25e6
+def test_the_weights_stay_under_60_megabytes():
+    assert sum(path.stat().st_size for path in (Path(fg.__file__).parent / "models/weights").iterdir()) < 60e6

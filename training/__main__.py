@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 
 from figureground.borders.view import NETWORK_SHAPE
-from figureground.cutting.planes import PLANES, SIDE
-from figureground.stacking import outlines
+from figureground.cutting.network.planes import PLANES, SIDE
+from figureground.stacking import occlusion as outlines
 from training.edge_samples import TILE
 from training.edger import mask_edger, matte_edger
 from training.export import WithSigmoid, export
@@ -40,7 +40,7 @@ def scene() -> None:
 
 def outline() -> None:
     train_outline_network()
-    export("outline", trained("outline", OutlineNetwork()), (1, 3, outlines.SIDE, outlines.SIDE))
+    export("occlusion", trained("outline", OutlineNetwork()), (1, 3, outlines.SIDE, outlines.SIDE))
 
 
 # Each may use the exports of those before it.

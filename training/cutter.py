@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from figureground.cutting.planes import PLANES, READINGS, SIDE
+from figureground.cutting.network.planes import PLANES, READINGS, SIDE
 from training.hiera import SAM_SIDE, Hiera, normalise, sam_weights
 from training.mask_decoder import WIDTH, Head, TwoWayTransformer, Upscale, fourier, linear_from
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from figureground.arrays import Floats
+from figureground.core.arrays import Floats
 from training.photos import SETS, draw
 
 SUBPIXEL_BITS = 4  # OpenCV draws at fractions of a pixel given as fixed-point numbers.

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from figureground.arrays import RGB, Floats
+from figureground.core.arrays import RGB, Floats
 from training import drawings
 from training.photos import draw
 from training.samples import recolour

@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from figureground.files import write_atomically
+from figureground.core.files import write_atomically
 from figureground.models import WEIGHTS
 
 

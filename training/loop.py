@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from figureground.files import write_atomically
+from figureground.core.files import write_atomically
 
 RUNS = Path("runs")
 CHECKPOINT_STEPS = 250

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from figureground.arrays import Floats
-from figureground.regions import Region
-from figureground.stacking.outlines import outline_planes
+from figureground.core.arrays import Floats
+from figureground.core.instance import Instance
+from figureground.stacking.occlusion import outline_planes
 from training.cutter import convolution
 from training.loop import batch, train
 from training.overlaps import Overlap, cut_composite, drawn_overlap
@@ -33,7 +33,7 @@ class OutlineNetwork(nn.Module):
 def _samples(overlap: Overlap) -> list[Floats]:
     """The planes of each pair, with the object in front first."""
     regions, frame = overlap.regions, overlap.frame
-    covered = Region(frame, np.any([region.on(frame) for region in regions], axis=0))
+    covered = Instance(frame, np.any([region.on(frame) for region in regions], axis=0))
     return [outline_planes(regions[ahead], regions[behind], covered) for behind, ahead in overlap.pairs]
 
 

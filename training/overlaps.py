@@ -9,11 +9,11 @@ from numpy.random import Generator
 
 import figureground as fg
 from benchmarks.composites import Stack, loose_box, stack
-from figureground.arrays import Array, Mask
-from figureground.geometry import Box, bounding_box
+from figureground.core.arrays import Array, Mask
+from figureground.core.geometry import Box, bounding_box
+from figureground.core.instance import Instance
+from figureground.core.resampling import resize
 from figureground.images.drawing import fitted
-from figureground.images.resampling import resize
-from figureground.regions import Region
 from training import drawings
 from training.photos import split
 
@@ -25,7 +25,7 @@ MIN_SHOWN, MIN_OVERLAP = 0.35, 0.02  # Of the area of the object behind.
 class Overlap:
     """Masks on a `frame`, and the (behind, in front) indices of those that overlap."""
 
-    regions: list[Region]
+    regions: list[Instance]
     pairs: list[tuple[int, int]]
     frame: Box
 
@@ -36,7 +36,7 @@ def cut_composite(number: int) -> tuple[Stack, Overlap]:
     scene = stack(np.random.default_rng(number), split("ecssd") + split("pascal_s"))
     photo = fg.open(scene.rgb)
     cuts = [fg.cut(photo, loose_box(scene.labels == n), select="one") for n in range(1, scene.labels.max() + 1)]
-    regions = [Region.trimmed(cut.box_mask, cut.box) for cut in cuts]
+    regions = [Instance.trimmed(cut.box_mask, cut.box) for cut in cuts]
     pairs = [(a - 1, b - 1) for a, b in scene.overlapping if regions[a - 1].area and regions[b - 1].area]
     return scene, Overlap(regions, pairs, photo.frame)
 
@@ -90,6 +90,6 @@ def drawn_overlap(rng: Generator) -> Overlap:
         ]
         if pairs and all(np.count_nonzero(mask) > MIN_SHOWN * area for mask, area in zip(shown, areas, strict=True)):
             everything = np.any(whole, axis=0)
-            regions = [Region.trimmed(_as_cut(rng, mask, everything & ~mask), CANVAS) for mask in shown]
+            regions = [Instance.trimmed(_as_cut(rng, mask, everything & ~mask), CANVAS) for mask in shown]
             if all(region.area for region in regions):
                 return Overlap(regions, pairs, CANVAS)

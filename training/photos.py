@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.data import Example, examples
-from figureground.arrays import RGB, Array
+from figureground.core.arrays import RGB, Array
 
 SETS = ("coco", "ecssd", "pascal_s")
 VALIDATION_ONE_IN = 16

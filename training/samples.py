@@ -5,10 +5,10 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.clicks import error_depths
-from figureground.arrays import RGB, Floats
-from figureground.cutting.planes import SIDE, box_planes, coverage, window_round, with_hints
-from figureground.geometry import Box, bounding_box
-from figureground.images.resampling import resize
+from figureground.core.arrays import RGB, Floats
+from figureground.core.geometry import Box, bounding_box
+from figureground.core.resampling import resize
+from figureground.cutting.network.planes import SIDE, box_planes, coverage, window_round, with_hints
 from training import drawings
 from training.scenes import random_scene
 

@@ -10,11 +10,11 @@ from torch.nn import functional
 
 from benchmarks.data import IGNORED, examples
 from benchmarks.ownership_data import labelled_photos
-from figureground.arrays import RGB, Array
 from figureground.borders import shape_cues
 from figureground.borders.photo_cues import side_features
 from figureground.borders.view import View
-from figureground.images.resampling import resize
+from figureground.core.arrays import RGB, Array
+from figureground.core.resampling import resize
 from training.cutter import convolution, enlarged
 from training.hiera import normalise
 from training.loop import RUNS, batch, train

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.data import IGNORED
-from figureground.arrays import RGB, Floats, Mask
-from figureground.geometry import bounding_box
-from figureground.regions import largest_part, widened
+from figureground.core.arrays import RGB, Floats, Mask
+from figureground.core.geometry import bounding_box
+from figureground.core.morphology import dilate, largest_part
 from training import drawings
 from training.photos import Labelled, draw
 
@@ -40,7 +40,7 @@ def over(image: Floats, colour: Floats, alpha: Floats) -> Floats:
 
 def _main_body(mask: Mask) -> Mask:
     """The mask less any part that is both sizeable and apart from its largest."""
-    return mask & largest_part(widened(mask, 3))
+    return mask & largest_part(dilate(mask, 3))
 
 
 def salient(rng: Generator) -> Scene:

@@ -8,15 +8,15 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import Example
 from benchmarks.scoring import box_with_slack
-from figureground.arrays import Array
-from figureground.cutting.confidence import signs
+from figureground.core.arrays import Array
+from figureground.core.files import write_atomically
+from figureground.core.geometry import Box, reframe
+from figureground.core.parallel import parallel_map
+from figureground.core.resampling import resize
 from figureground.cutting.network import planes_of, predict
-from figureground.cutting.planes import window_round
-from figureground.files import write_atomically
-from figureground.geometry import Box, reframe
-from figureground.images.resampling import resize
+from figureground.cutting.network.confidence import signs
+from figureground.cutting.network.planes import window_round
 from figureground.models import WEIGHTS
-from figureground.threads import side_by_side
 from training.photos import SETS, split
 
 SEEN_ONE_IN = 2
@@ -41,7 +41,7 @@ def train_confidence() -> None:
     examples = held_out + [example for name in SETS for example in split(name)[::SEEN_ONE_IN]]
     boxes = [box_with_slack(each, rng.uniform(-0.02, 0.12, 4)) if rng.random() < 0.5 else each.box for each in examples]
     found, overlaps = map(
-        np.array, zip(*side_by_side(lambda pair: _trial(*pair), zip(examples, boxes, strict=True)), strict=True)
+        np.array, zip(*parallel_map(lambda pair: _trial(*pair), zip(examples, boxes, strict=True)), strict=True)
     )
     rows = np.column_stack([found, np.arange(len(found)) >= len(held_out)])
     # Each row counts as a success by its IoU, and as a failure by the rest.

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from figureground.files import write_atomically
+from figureground.core.files import write_atomically
 from training.cutter import Cutter
 from training.loop import batch, checkpoint_of, mask_loss, soft_iou, train, trained
 from training.pruning import prune

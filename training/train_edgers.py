@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from figureground.cutting.matting import opacity_of
+from figureground.cutting.detail.matting import opacity_of
 from training.cutter import enlarged
 from training.edge_samples import mask_sample, matte_sample
 from training.edger import mask_edger, matte_edger

@@ -10,13 +10,13 @@ from torch.nn import functional
 
 import figureground as fg
 from benchmarks.ownership_data import LabelledPhoto, labelled_photos
-from figureground.arrays import RGB, Array
-from figureground.borders import judge
+from figureground.borders import classifier as judge
 from figureground.borders.contours import Contours, trace
 from figureground.borders.view import View
-from figureground.files import write_atomically
+from figureground.core.arrays import RGB, Array
+from figureground.core.files import write_atomically
 from figureground.models import WEIGHTS
-from figureground.stacking.settling import at_working_scale, visible_parts
+from figureground.stacking.depth_order import at_working_scale, visible_parts
 from training.overlaps import cut_composite
 
 HIDDEN, STEPS, PAIRS_IN_BATCH, SITES_PER_PAIR = 48, 600, 384, 6
@@ -130,4 +130,4 @@ def train_judge() -> None:
     np.savez(
         buffer := io.BytesIO(), **weights | {name: weights[name] * np.float32(scale) for name in ("out", "direct")}
     )
-    write_atomically(WEIGHTS / "judge.npz", buffer.getvalue())
+    write_atomically(WEIGHTS / "ownership.npz", buffer.getvalue())

@@ -3,19 +3,20 @@
 Names are imported on first use, so that importing the package loads no numerical library.
 """
 
+import concurrent.futures.thread  # noqa: F401  # It cannot be imported once the main thread has ended.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from figureground.errors import InputError
+from figureground.core.errors import InputError
 
 if TYPE_CHECKING:
     from figureground.borders import Borders as Borders
     from figureground.borders import ownership as ownership
+    from figureground.core.geometry import Box as Box
     from figureground.cutting import Cut as Cut
     from figureground.cutting import cut as cut
     from figureground.cutting import cut_many as cut_many
     from figureground.dataset import label as label
-    from figureground.geometry import Box as Box
     from figureground.images import Photo as Photo
     from figureground.images import open as open
     from figureground.samples import sample as sample
@@ -31,7 +32,11 @@ _HOMES = {
     "cut": "cutting",
     "cut_many": "cutting",
     "label": "dataset",
-    "Box": "geometry",
+    "objects": "discovery",
+    "evaluate": "evaluation",
+    "erase": "finishing",
+    "track": "tracking",
+    "Box": "core.geometry",
     "Photo": "images",
     "open": "images",
     "sample": "samples",
@@ -40,7 +45,7 @@ _HOMES = {
 }
 
 __all__ = ["InputError"]
-__all__ += list(_HOMES)
+__all__ += [name for name in _HOMES if name != "open"]  # A star import must not hide the built-in.
 
 
 def __getattr__(name: str) -> Any:
@@ -51,4 +56,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted(["InputError", *_HOMES])

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import figureground as fg
-from figureground.metrics import boundary_f, f_measure, iou
+from figureground.core.metrics import boundary_f, f_measure, iou
 from tests.pictures import BLUE, DISC_BOX, RED, RING_BOX, disc, disc_mask, encoded, painted, ring_beside_disc
 
 both_methods = pytest.mark.parametrize("method", ["network", "adaptive"])
@@ -222,7 +222,7 @@ def test_the_result_does_not_depend_on_threads(method, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"keep": [(60, 60)], "drop": [(60.5, 60.2)]}, "60,60 is both kept and dropped"),
+        ({"keep": [(60, 60)], "drop": [(60.5, 60.2)]}, "60,60 is in both keep and drop"),
         ({"keep": [(500, 5)]}, "outside the 200 x 120 photo"),
         ({"drop": np.ones((5, 6), bool)}, "6 x 5, but the photo is 200 x 120"),
         ({"keep": [(1, 2, 3)]}, "X,Y"),

@@ -12,11 +12,12 @@ from pycocotools import mask as coco_masks
 from pycocotools.coco import COCO as CocoReader
 
 import figureground as fg
-from figureground.dataset import masks, read_labels
+from figureground.core import mask_codecs
+from figureground.core.geometry import Box
+from figureground.core.instance import Instance
+from figureground.core.metrics import iou
+from figureground.dataset import read_labels
 from figureground.dataset.formats.common import corners, turned
-from figureground.geometry import Box
-from figureground.metrics import iou
-from figureground.regions import Region
 from tests.dataset.samples import COCO, FILES, IMAGE, MASK, SHAPE, coco_with, write
 from tests.pictures import RED, decoded, disc_mask, encoded, painted, with_orientation
 
@@ -85,14 +86,14 @@ def test_outputs_read_back_as_inputs(tmp_path, to):
 def test_any_mask_round_trips_through_runs_and_polygons(seed):
     rng = np.random.default_rng(seed)
     mask = cv2.resize(rng.random((7, 9)), (60, 45), interpolation=cv2.INTER_CUBIC) > rng.uniform(0.2, 0.6)
-    region = Region.trimmed(mask, frame := Box(0, 0, 60, 45))
-    assert masks.coco_string(runs := masks.column_runs(region, frame)) == rle(mask)["counts"]
-    assert masks.coco_runs(rle(mask)["counts"]) == runs
-    rings = [ring.ravel().tolist() for ring in masks.outlines(region, through_centres=False)]
+    region = Instance.trimmed(mask, frame := Box(0, 0, 60, 45))
+    assert mask_codecs.coco_string(runs := mask_codecs.column_runs(region, frame)) == rle(mask)["counts"]
+    assert mask_codecs.coco_runs(rle(mask)["counts"]) == runs
+    rings = [ring.ravel().tolist() for ring in mask_codecs.outlines(region, through_centres=False)]
     assert iou(coco_masks.decode(coco_masks.merge(coco_masks.frPyObjects(rings, 45, 60))) > 0, mask) > 0.995
-    assert iou(masks.filled(rings, frame, through_centres=False).on(frame), mask) > 0.99
-    rings = [ring.ravel().tolist() for ring in masks.outlines(region, through_centres=True)]
-    assert iou(masks.filled(rings, frame, through_centres=True).on(frame), mask) > 0.99
+    assert iou(mask_codecs.filled(rings, frame, through_centres=False).on(frame), mask) > 0.99
+    rings = [ring.ravel().tolist() for ring in mask_codecs.outlines(region, through_centres=True)]
+    assert iou(mask_codecs.filled(rings, frame, through_centres=True).on(frame), mask) > 0.99
 
 
 def test_coco_loses_nothing(tmp_path):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from psd_tools import PSDImage
 
 import figureground as fg
-from figureground.metrics import iou
+from figureground.core.metrics import iou
 from tests.browser import CHROMIUM, Editor, chromium
 from tests.dataset.samples import many_photos
 from tests.pictures import DISC_BOX, RING_BOX, TWO_BOXES, decoded, disc, encoded, ring_beside_disc, two_discs

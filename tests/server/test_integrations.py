@@ -13,9 +13,9 @@ from label_studio_sdk.converter import brush
 from label_studio_sdk.label_interface import LabelInterface
 from label_studio_sdk.label_interface.objects import PredictionValue
 
+from figureground.core.metrics import iou
 from figureground.dataset.formats.label_studio import decode_brush
 from figureground.integrations import cvat
-from figureground.metrics import iou
 from figureground.server import Settings, create_app
 from tests.pictures import disc, encoded
 

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 from psd_tools import PSDImage
 
 import figureground as fg
-from figureground.metrics import boundary_f, iou
+from figureground.core.metrics import boundary_f, iou
 from figureground.server import Settings, cache, create_app, guard, listen
 from figureground.server.settings import MAX_WAITING
 from tests.dataset.samples import FILES, MASK, contents, write

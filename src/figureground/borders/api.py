@@ -3,7 +3,7 @@
 import numpy as np
 
 from figureground import images
-from figureground.borders import judge
+from figureground.borders import classifier
 from figureground.borders.contours import Contours, trace
 from figureground.borders.labels import RegionsLike, parse_regions
 from figureground.borders.photo_cues import site_energies
@@ -11,7 +11,7 @@ from figureground.borders.regions import find_regions
 from figureground.borders.result import Borders
 from figureground.borders.spectral.model import ModelLike, SpectralModel, as_model
 from figureground.borders.view import View
-from figureground.errors import InputError, TooLargeError, check_choice
+from figureground.core.errors import InputError, TooLargeError, check_choice
 from figureground.images import ImageLike
 
 METHODS = ("combined", "spectral")
@@ -53,6 +53,6 @@ def ownership(
     if not len(contours.pairs):
         return Borders(contours, view, np.zeros(0))
     if method == "combined":
-        return Borders(contours, view, judge.pair_odds(contours, view))
+        return Borders(contours, view, classifier.pair_odds(contours, view))
     chosen = SpectralModel.shipped() if model is None else as_model(model)
     return Borders(contours, view, chosen.pooled_odds(contours, site_energies(contours, view, chosen.variant)))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from figureground.arrays import Array
+from figureground.core.arrays import Array
 
 WORKING_SIDE = 481  # Photos are judged as if their longer side were this, the size of the training photos.
 SPACING = 7  # Working pixels between the places at which a border is judged.

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from figureground import images
-from figureground.arrays import Array
-from figureground.errors import InputError, TooLargeError
-from figureground.geometry import Box
-from figureground.regions import Region, by_size, label_image
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError, TooLargeError
+from figureground.core.geometry import Box
+from figureground.core.instance import Instance, by_size, label_image
 
 MAX_BORDER_POINTS = 10_000_000  # 2,000 regions at 18 megapixels have about half a million.
 RegionsLike = Array | str | os.PathLike[str] | bytes | Image.Image | Sequence[Array]
@@ -31,11 +31,11 @@ def _check_shape(shape: tuple[int, ...], frame: Box, what: str) -> None:
         raise InputError(f"{what} is {size}, but the photo is {frame.width} x {frame.height}")
 
 
-def _region(number: int, mask: Any, frame: Box) -> Region:
+def _region(number: int, mask: Any, frame: Box) -> Instance:
     """A mask or a cut, kept only as far as it reaches: there may be hundreds."""
     array = np.asarray(getattr(mask, "mask", mask))
     _check_shape(array.shape, frame, f"mask {number}")
-    return Region.trimmed(array.astype(bool, copy=False), frame)
+    return Instance.trimmed(array.astype(bool, copy=False), frame)
 
 
 def _from_masks(masks: Iterable[Array], frame: Box) -> Array:

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from figureground.arrays import Array
+from figureground.core.arrays import Array
 
 EXACT_UP_TO = 13  # Regions in cycles. The exact search takes 2 ** n steps.
 MAX_SWEEPS = 20

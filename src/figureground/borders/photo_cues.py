@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from figureground.arrays import Array
 from figureground.borders.contours import Contours
 from figureground.borders.spectral.features import BEST, Variant, cut_patches, energies
 from figureground.borders.view import View
-from figureground.images.resampling import resize_labels
+from figureground.core.arrays import Array
+from figureground.core.resampling import resize_labels
 
 PROFILE_STEPS = 1.5, 3, 5, 8, 13  # Working pixels from the border.
 FEATURE_STEP = 10  # How far into each side the learned features are read.

@@ -3,25 +3,24 @@
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB
-from figureground.borders.result import Borders
+from figureground.borders.view import View
+from figureground.core.arrays import RGB, Array
+from figureground.core.resampling import resize, resize_labels
 from figureground.images.drawing import ACCENT, contact_sheet, fitted
-from figureground.images.resampling import resize, resize_labels
 
 SIDE = 720
 TICK = 7
 
 
-def ownership_sheet(borders: Borders) -> RGB:
-    shape = fitted(borders.regions.shape, SIDE)
-    names = borders.contours.names
-    regions = np.searchsorted(names, resize_labels(borders.regions, shape))
-    ranks = np.argsort(np.searchsorted(names, borders.order))[regions]
+def ownership_sheet(view: View, labels: Array, names: Array, order: list[int], sites: Array, towards: Array) -> RGB:
+    """Borders with ticks at `sites`, beside the depth `order` of the regions `names` in a label image."""
+    shape = fitted(labels.shape, SIDE)
+    regions = np.searchsorted(names, resize_labels(labels, shape))
+    ranks = np.argsort(np.searchsorted(names, order))[regions]
     line = (np.diff(ranks, axis=0, prepend=ranks[:1]) != 0) | (np.diff(ranks, axis=1, prepend=ranks[:, :1]) != 0)
 
-    ticked = cv2.convertScaleAbs(resize(borders.view.rgb, shape), alpha=0.7)
-    sites, towards = borders.ticks()
-    starts = borders.view.locate(sites, ticked)
+    ticked = cv2.convertScaleAbs(resize(view.rgb, shape), alpha=0.7)
+    starts = view.locate(sites, ticked)
     cv2.polylines(
         ticked,
         list((np.stack([starts, starts + TICK * towards], axis=1) * 8).astype(np.int32)),

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from figureground.arrays import Array
 from figureground.borders.view import View
-from figureground.images.resampling import resize
+from figureground.core.arrays import Array
+from figureground.core.resampling import resize
 from figureground.images.watershed import flood
 
 CLUSTERS, ROUNDS = 6, 8

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from figureground import images
-from figureground.arrays import RGB, Array
 from figureground.borders.contours import Contours
 from figureground.borders.ordering import depth_order
+from figureground.borders.pictures import ownership_sheet
 from figureground.borders.view import View
+from figureground.core.arrays import RGB, Array
 
 PAIR_KEYS = "front", "back", "confidence", "length"
 
@@ -59,9 +60,7 @@ class Borders:
 
     def plot(self) -> RGB:
         """The borders with ticks towards their owners, beside the depth order."""
-        from figureground.borders.pictures import ownership_sheet
-
-        return ownership_sheet(self)
+        return ownership_sheet(self.view, self.regions, self.contours.names, self.order, *self.ticks())
 
     def __repr__(self) -> str:
         return f"<Borders between {len(self.order)} regions, back to front {self.order[:20]}>"

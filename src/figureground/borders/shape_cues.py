@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from figureground.arrays import Array
 from figureground.borders.contours import WORKING_SIDE, Contours, ring
+from figureground.core.arrays import Array
 
 CONVEXITY_RADII = 4, 8, 16, 32, 64, 128
 RING_POINTS = 24

@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from figureground import models
-from figureground.arrays import RGB, Array
 from figureground.borders.contours import WORKING_SIDE
+from figureground.core.arrays import RGB, Array
+from figureground.core.parallel import unlocked_cached_property
+from figureground.core.resampling import resize, sample_at
 from figureground.images.drawing import fitted
-from figureground.images.resampling import resize, sample_at
-from figureground.threads import unlocked_property
 
+SCENE = models.ModelSpec("scene.onnx", ("red", "green", "blue"), 16)
 NETWORK_SHAPE = 224, 320
 
 
@@ -36,11 +37,11 @@ class View:
         """The photo stretched to the landscape or portrait size that the scene network was trained on."""
         return resize(self.rgb, NETWORK_SHAPE if self.shape[0] <= self.shape[1] else NETWORK_SHAPE[::-1])
 
-    @unlocked_property
+    @unlocked_cached_property
     def learned(self) -> list[Array]:
         """The scene network's maps, channels last: features, and a vector that points into the figure at outlines."""
         planes = self.network_input.transpose(2, 0, 1)[None].astype(np.float32)
-        return [output[0].transpose(1, 2, 0) for output in models.run("scene", planes)]
+        return [output[0].transpose(1, 2, 0) for output in models.run(SCENE, planes)]
 
     def locate(self, points: Array, on: Array | None = None) -> Array:
         """Where (x, y) points of the photo lie in the working picture, or `on` another map of the whole photo."""

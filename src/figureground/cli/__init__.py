@@ -8,14 +8,19 @@ import click
 
 from figureground import __version__
 from figureground.cli.cut import cut
+from figureground.cli.erase import erase
+from figureground.cli.evaluate import evaluate
 from figureground.cli.label import label
 from figureground.cli.order import layers, order
 from figureground.cli.output import complain
 from figureground.cli.serve import serve
-from figureground.errors import InputError, MissingExtraError
+from figureground.cli.track import track
+from figureground.core.errors import InputError, MissingExtraError
+
+COMMANDS = [cut, erase, order, layers, label, track, evaluate, serve]
 
 
-@click.group(commands=[cut, order, layers, label, serve], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="figureground")
 def command() -> None:
     """Separate figure from ground in photos.

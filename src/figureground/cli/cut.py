@@ -61,9 +61,10 @@ def cut(photos: tuple[Path, ...], **chosen: Any) -> int:
     With several photos or boxes, each output option names a folder.
     """
     from figureground import models
+    from figureground.cutting.segmenter import make_segmenter
 
-    if chosen["method"] != "adaptive" and len(photos) == 1:
-        models.preload("cutter", "edge", "matte")
+    if len(photos) == 1:
+        models.preload(*make_segmenter(chosen["method"] or "network").specs)
     from figureground.cli.cutting import run
 
     return run(photos, **chosen)

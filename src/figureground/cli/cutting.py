@@ -14,12 +14,14 @@ from figureground import images
 from figureground.cli import planning
 from figureground.cli.output import describe, progress_bar, tell
 from figureground.cli.planning import Order
+from figureground.core.errors import InputError
+from figureground.core.geometry import BoxLike, parse_numbers
+from figureground.core.parallel import parallel_map
 from figureground.cutting import Cut, cut
-from figureground.cutting.export import Style, check_style
-from figureground.errors import InputError
-from figureground.geometry import BoxLike, parse_numbers
+from figureground.cutting.result import hypothesis_sheet
+from figureground.finishing import Style, check_style
 from figureground.images import Photo
-from figureground.threads import side_by_side
+from figureground.images.drawing import highlighted
 
 Report = dict[str, Any]
 SIDES = ("inside", "outside")
@@ -44,9 +46,7 @@ def _picture(kind: str, first: Cut, picked: Cut) -> Any:
         from figureground.cutting.adaptive.explain import explain
 
         return explain(picked)
-    from figureground.cutting import pictures
-
-    return pictures.overlay(picked) if kind == "overlay" else pictures.hypothesis_sheet(first.hypotheses)
+    return highlighted(picked.photo.rgb, picked.mask) if kind == "overlay" else hypothesis_sheet(first.hypotheses)
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def run(paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_j
 
     reports: list[Report] = []
     with progress_bar("photos") if batch else nullcontext(lambda done, total: None) as advance:
-        each = side_by_side if len(photos) > 1 else map
+        each = parallel_map if len(photos) > 1 else map
         for done, own in enumerate(each(cutter.tolerantly, orders.items()), 1):
             if not batch and "error" in own[0]:
                 raise InputError(own[0]["error"])

@@ -8,8 +8,8 @@ import click
 from figureground.cli import options
 from figureground.cli.options import BOX, PATH
 from figureground.cli.output import tell
-from figureground.files import check_not_input
-from figureground.text import one_line
+from figureground.core.files import check_not_input
+from figureground.core.text import one_line
 
 
 @click.command()
@@ -30,7 +30,7 @@ def order(
     """Print the regions of PHOTO from back to front."""
     from figureground import images
     from figureground.borders import ownership
-    from figureground.errors import InputError
+    from figureground.core.errors import InputError
 
     for target in filter(None, (plot, save_regions)):
         check_not_input(target, [photo, regions])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from figureground.text import one_line
+from figureground.core.text import one_line
 
 
 def describe(error: BaseException) -> str:

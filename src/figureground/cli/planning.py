@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from figureground import images
-from figureground.errors import InputError
-from figureground.files import identity
-from figureground.geometry import BoxLike
-from figureground.text import unique_name
+from figureground.core.errors import InputError
+from figureground.core.files import identity
+from figureground.core.geometry import BoxLike
+from figureground.core.text import unique_name
 
 KINDS = {"output": "cutout", "mask": "mask", "overlay": "overlay", "hypotheses": "hypotheses", "explain": "explained"}
 

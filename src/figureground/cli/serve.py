@@ -6,7 +6,7 @@ import click
 
 from figureground.cli.options import PATH
 from figureground.cli.output import tell
-from figureground.errors import needs_extra
+from figureground.core.errors import needs_extra
 
 
 @click.command()

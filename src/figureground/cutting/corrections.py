@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Array, Mask
+from figureground.core.arrays import RGB, Array, Mask
+from figureground.core.geometry import Box, bounding_box, reframe
+from figureground.core.morphology import dilate, opening
 from figureground.cutting.hints import DROP, KEEP
-from figureground.cutting.planes import SIDE
-from figureground.geometry import Box, bounding_box, reframe
 from figureground.images.photo import strips
-from figureground.regions import opened, widened
 
+SIDE = 160  # Lengths below are in cells of a grid of this many squared, laid over the window.
 SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
-MIN_DEPTH, MAX_DEPTH = 5, 48  # In network pixels: how deep in an error a hint spreads over its colour, and how far.
+MIN_DEPTH, MAX_DEPTH = 5, 48  # How deep in an error a hint spreads over its colour, and how far.
 MAX_SPREADING = 16  # More separate marks than this are a drawing, and mean only their own pixels.
 
 
@@ -47,10 +47,10 @@ def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
 def _pointed_at(change: Mask, seeds: Mask, cell: int) -> Mask:
     """The parts of a `change` that the seeds lie in."""
     # A sliver along the outline would link the hinted part to changes far away.
-    bodies = opened(change, cell)
-    lonely = seeds & ~widened(bodies, cell)
+    bodies = opening(change, cell)
+    lonely = seeds & ~dilate(bodies, cell)
     parts = bodies | _touching(change, lonely) if lonely.any() else bodies
-    return widened(_touching(parts, widened(seeds, cell)), 2 * cell) & change
+    return dilate(_touching(parts, dilate(seeds, cell)), 2 * cell) & change
 
 
 def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:

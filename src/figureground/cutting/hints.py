@@ -6,9 +6,9 @@ from functools import reduce
 
 import numpy as np
 
-from figureground.arrays import Array
-from figureground.errors import InputError
-from figureground.geometry import Box, bounding_box, parse_numbers, reframe
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, bounding_box, parse_numbers, reframe
 
 KEEP, DROP = 1, -1
 HintsLike = Iterable[Iterable[float] | str] | Array | None
@@ -67,10 +67,12 @@ def _pieces(hints: HintsLike, name: str, frame: Box) -> list[tuple[Box, Array]]:
     return pieces
 
 
-def parse_hints(keep: HintsLike, drop: HintsLike, frame: Box) -> Hints | None:
+def parse_hints(
+    keep: HintsLike, drop: HintsLike, frame: Box, names: tuple[str, str] = ("keep", "drop")
+) -> Hints | None:
     """Check the user's hints against the photo's `frame`. None if there are none."""
-    pieces = [(KEEP, *piece) for piece in _pieces(keep, "keep", frame)]
-    pieces += [(DROP, *piece) for piece in _pieces(drop, "drop", frame)]
+    pieces = [(KEEP, *piece) for piece in _pieces(keep, names[0], frame)]
+    pieces += [(DROP, *piece) for piece in _pieces(drop, names[1], frame)]
     if not pieces:
         return None
     extent = reduce(Box.union, (box for _, box, _ in pieces))
@@ -79,7 +81,7 @@ def parse_hints(keep: HintsLike, drop: HintsLike, frame: Box) -> Hints | None:
         part = marks[box.within(extent).slices]
         if len(clashes := np.argwhere(pixels & (part == -mark))):
             y, x = clashes[0]
-            raise InputError(f"the pixel {box.x0 + x},{box.y0 + y} is both kept and dropped")
+            raise InputError(f"the pixel {box.x0 + x},{box.y0 + y} is in both {names[0]} and {names[1]}")
         part[pixels] = mark
     return Hints(extent, marks)
 

@@ -8,72 +8,93 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from figureground import images
-from figureground.arrays import Array, Floats, Mask
-from figureground.cutting import methods
-from figureground.cutting.export import Style, render
+from figureground import finishing, images
+from figureground.core.arrays import RGB, Array, Floats, Mask
+from figureground.core.files import PathLike
+from figureground.core.geometry import Box, reframe
+from figureground.core.instance import Instance
+from figureground.core.lazy import Lazy
+from figureground.core.parallel import unlocked_cached_property
 from figureground.cutting.hints import Hints, HintsLike, parse_hints
-from figureground.cutting.hypotheses import Lazy
-from figureground.cutting.matting import matte
-from figureground.cutting.task import Answer, Task
-from figureground.files import PathLike, check_not_input, write_atomically
-from figureground.geometry import Box, bounding_box, reframe
-from figureground.regions import Region
-from figureground.threads import unlocked_property
+from figureground.cutting.prompt import View
+from figureground.cutting.session import Result, Session
+from figureground.finishing import Style
+from figureground.images import Photo
+from figureground.images.drawing import PANEL, contact_sheet, thumbnail
+
+DOUBTFUL_BELOW = 0.7  # Of confidence.
 
 
 class Cut:
-    """One object, cut from a photo. It stores only the part of the photo round its box.
+    """One object, cut from a photo.
 
     Attributes
     ----------
-    confidence : the expected IoU of the mask, from 0 to 1; 0 if nothing was found
-    origin : which method and reading gave it
-    box : the part of the photo that the mask can lie in
-    box_mask : the mask of `box` alone, read-only; cheaper than `mask` on a large photo
+    confidence : float
+        The expected IoU of the mask, from 0 to 1; 0 if nothing was found.
+    origin : str
+        Which method gave it, and which of its answers it is.
+    box : Box
+        The part of the photo that the mask can lie in.
+    box_mask : array
+        The mask of `box` alone, read-only; cheaper than `mask` on a large photo.
     """
 
-    def __init__(self, task: Task, answer: Answer) -> None:
-        self.task, self._answer = task, answer
-        self.confidence, self.origin, self.box = min(float(answer.confidence), 1.0), answer.origin, task.extent
-        self.box_mask: Mask = answer.mask[self.box.within(task.window).slices]
-        self.box_mask.flags.writeable = False
+    def __init__(self, session: Session, result: Result) -> None:
+        self.session, self.result, self.instance = session, result, result.instance
+        self.confidence, self.origin = result.confidence, result.origin
+        self.box, self.box_mask = result.instance.extent, result.instance.mask
+
+    @property
+    def photo(self) -> Photo:
+        """The whole photo."""
+        return self.session.photo
+
+    @property
+    def view(self) -> View:
+        return self.session.view(self.result.prompt)
 
     @property
     def mask(self) -> Mask:
         """True on the object; height x width. Each use builds a new array."""
-        return reframe(self.box_mask, self.box, self.task.frame)
+        return self.instance.on(self.photo.frame)
+
+    @unlocked_cached_property
+    def matted(self) -> Instance:
+        """The instance with its alpha, apart from any transparency of the photo."""
+        return self.session.with_alpha(self.result)
 
     @property
     def alpha(self) -> Floats:
         """The object's opacity from 0 to 1; height x width, float32. Soft on hair and fur."""
-        alpha = self._window_alpha / np.float32(255)
-        if (opacity := self.task.photo.opacity) is not None:
-            alpha *= opacity / np.float32(np.iinfo(opacity.dtype).max)
-        return reframe(alpha, self.task.window, self.task.frame)
-
-    @unlocked_property
-    def _window_alpha(self) -> Array:
-        return self.task.confine(matte(self.task.photo.rgb, self._answer.mask), 255)
+        alpha = self.matted.opacity / np.float32(255)
+        if (opacity := self.photo.opacity) is not None:
+            alpha *= opacity[self.box.slices] / np.float32(np.iinfo(opacity.dtype).max)
+        return reframe(alpha, self.box, self.photo.frame)
 
     @property
     def box_alpha(self) -> Array:
-        """The alpha of `box` alone, from 0 to 255, apart from any transparency of the photo."""
-        return self._window_alpha[self.box.within(self.task.window).slices]
-
-    @property
-    def region(self) -> Region:
-        return Region(self.box, self.box_mask)
+        return self.matted.opacity
 
     @property
     def area(self) -> int:
-        return self.region.area
+        """The number of pixels in the mask."""
+        return self.instance.area
 
     @property
     def bounds(self) -> Box | None:
         """The tight box of the mask, or None if it is empty."""
-        tight = bounding_box(self.box_mask)
-        return tight.moved(self.box.x0, self.box.y0) if tight else None
+        return self.instance.bounds
+
+    @property
+    def outline_doubtful(self) -> bool:
+        """Whether the outline is likely to have a visible flaw, though the area may be right."""
+        return False
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether a person should look at it: its confidence is under 0.7, or its outline is doubtful."""
+        return self.confidence < DOUBTFUL_BELOW or self.outline_doubtful
 
     @property
     def hypotheses(self) -> Sequence["Cut"]:
@@ -83,57 +104,71 @@ class Cut:
     @cached_property
     def _others(self) -> Sequence["Cut"]:
         # These do not refer to this cut, so its arrays are freed as soon as it is let go.
-        return Lazy(map(partial(Cut, self.task), methods.alternatives(self.task, self._answer)))
+        return Lazy(map(partial(Cut, self.session), self.session.alternatives(self.result)))
 
     def refine(self, *, keep: HintsLike = None, drop: HintsLike = None) -> "Cut":
         """A new cut, corrected from this one.
 
+        A hint holds at its own pixels and changes only the part that it points at.
+        Earlier hints stay in force where these do not overrule them, and painted pixels stay as they are.
+
         Parameters
         ----------
-        keep, drop : (x, y) clicks, or boolean masks of the photo's size as scribbles
-
-        A hint holds at its own pixels and changes only the part that it points at.
-        Earlier hints stay in force where these do not overrule them.
+        keep, drop : list of (x, y), or array
+            Clicks, or boolean masks of the photo's size as scribbles.
         """
-        hints = parse_hints(keep, drop, self.task.frame)
-        return self.corrected(hints) if hints else Cut(self.task, self._answer)
+        hints = parse_hints(keep, drop, self.photo.frame)
+        return self.corrected(hints) if hints else Cut(self.session, self.result)
 
     def corrected(self, hints: Hints) -> "Cut":
-        """`refine` for hints that are already checked."""
-        task = self.task.hinted(hints)
-        before = Answer(reframe(self.box_mask, self.box, task.window), self.confidence, self.origin)
-        return Cut(task, methods.corrected(task, before, hints.on(task.window)))
+        return Cut(self.session, self.session.refine(self.result, hints))
+
+    def paint(self, *, add: HintsLike = None, erase: HintsLike = None) -> "Cut":
+        """A new cut in which exactly these pixels are solid or clear. No other pixel of the mask or alpha changes.
+
+        Parameters
+        ----------
+        add, erase : array, or list of (x, y)
+            Boolean masks of the photo's size, or single pixels.
+        """
+        paint = parse_hints(add, erase, self.photo.frame, names=("add", "erase"))
+        return self.painted(paint) if paint else Cut(self.session, self.result)
+
+    def painted(self, paint: Hints) -> "Cut":
+        result = Result(self.result.prompt, self.matted, self.origin)
+        return Cut(self.session, self.session.paint(result, paint))
+
+    def _edged(self, hard: bool) -> Instance:
+        return Instance(self.box, self.box_mask) if hard else self.matted
 
     def to_array(self, *, hard: bool = False, **style: Unpack[Style]) -> Array:
         """The cut-out as RGBA, or as RGB on a `background`. The options are those of `save`."""
-        alpha = self._answer.mask * np.uint8(255) if hard else self._window_alpha
-        return render(self.task.photo, alpha, self.task.window, self.task.frame, **style)
+        return finishing.render(self.photo, self._edged(hard), **style)
 
     def to_bytes(self, format: str = "PNG", *, hard: bool = False, **style: Unpack[Style]) -> bytes:
         """The cut-out as a PNG, WEBP, TIFF or JPEG file. The options are those of `save`."""
-        format = images.format_of(f"cut.{format}")
-        if format == "JPEG" and style.get("background") is None:
-            style["background"] = "white"
-        samples, photo = self.to_array(hard=hard, **style), self.task.photo
-        return images.encode(samples, format, profile=photo.profile, white=photo.white)
+        return finishing.encode(self.photo, self._edged(hard), format, **style)
 
     def save(self, path: PathLike, *, hard: bool = False, **style: Unpack[Style]) -> Path:
         """Write the cut-out as .png, .webp, .tif or .jpg, atomically and never over the photo.
 
         Parameters
         ----------
-        hard : a binary edge, with the photo's exact colours
-        background : a solid colour, such as "white", "#336699" or (51, 102, 153); white for JPEG if not given
-        crop : crop to the object, and not to the photo's size
-        canvas : (width, height) to centre the object on, shrinking it if it does not fit
-        padding : pixels left free round the object, with `crop` or `canvas`
+        hard : bool
+            A binary edge, with the photo's exact colours.
+        **style
+            Framing, background and effects: see `figureground.finishing.Style`.
         """
-        check_not_input(path, [self.task.photo.path])
-        return write_atomically(path, self.to_bytes(images.format_of(path), hard=hard, **style))
+        return finishing.save(self.photo, self._edged(hard), path, **style)
 
     def save_mask(self, path: PathLike) -> Path:
         """Write the mask as a black and white picture."""
-        return images.save(self.mask, path, inputs=[self.task.photo.path])
+        return images.save(self.mask, path, inputs=[self.photo.path])
+
+    def thumbnail(self, side: int = PANEL) -> RGB:
+        """The cut highlighted in its surroundings, `side` pixels along the longer side."""
+        view = self.view
+        return thumbnail(view.rgb, self.instance.on(view.window), side)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_others"}
@@ -142,15 +177,18 @@ class Cut:
         return f"<Cut of {self.area} pixels in {tuple(self.box)}, confidence {self.confidence:.2f}>"
 
     def _repr_png_(self) -> bytes:
-        from figureground.cutting.pictures import thumbnail
+        return images.encode(self.thumbnail(480))
 
-        return images.encode(thumbnail(self, 480))
+
+def hypothesis_sheet(cuts: Sequence[Cut]) -> RGB:
+    """Cuts side by side, numbered from 1."""
+    return contact_sheet(
+        [(f"{n}  {cut.origin}  ({cut.confidence:.2f})", cut.thumbnail()) for n, cut in enumerate(cuts, 1)]
+    )
 
 
 class Hypotheses(Lazy[Cut]):
     """A notebook displays all of them."""
 
     def _repr_png_(self) -> bytes:
-        from figureground.cutting.pictures import hypothesis_sheet
-
         return images.encode(hypothesis_sheet(self))

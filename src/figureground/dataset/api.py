@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields
 
 from figureground import images as pictures
-from figureground.arrays import Array
-from figureground.cutting.methods import METHODS
+from figureground.core.arrays import Array
+from figureground.core.choices import METHODS
+from figureground.core.errors import InputError, check_choice
+from figureground.core.files import PathLike
+from figureground.core.instance import label_image
 from figureground.dataset import assembly, photos, storage
 from figureground.dataset.formats.common import Options
 from figureground.dataset.model import MASK, Dataset, Item
@@ -18,10 +21,7 @@ from figureground.dataset.running import divide, run_parts
 from figureground.dataset.state import Job
 from figureground.dataset.summary import Summary
 from figureground.dataset.worker import WRITERS
-from figureground.errors import InputError, check_choice
-from figureground.files import PathLike
 from figureground.images import Photo
-from figureground.regions import label_image
 
 
 def _fingerprint(dataset: Dataset) -> str:

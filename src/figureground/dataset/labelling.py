@@ -7,21 +7,21 @@ import cv2
 import numpy as np
 
 from figureground import images
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, parse_box
+from figureground.core.instance import Instance, label_image
 from figureground.cutting import cut
 from figureground.dataset.formats.common import Options
 from figureground.dataset.model import BOX, MASK, ROTATED, Head, Item, Outcome, Shape
 from figureground.dataset.placing import Placement
-from figureground.errors import InputError
-from figureground.geometry import Box, parse_box
 from figureground.images import Photo
-from figureground.regions import Region, label_image
 from figureground.stacking import stack_order
 
 ROTATED_MARGIN = 0.15
-NOTHING = Region(Box(0, 0, 0, 0), np.zeros((0, 0), bool))
+NOTHING = Instance(Box(0, 0, 0, 0), np.zeros((0, 0), bool))
 
 
-def _cut_rotated(photo: Photo, points: list[float], method: str) -> tuple[Region, float]:
+def _cut_rotated(photo: Photo, points: list[float], method: str) -> tuple[Instance, float]:
     """Turn the box upright, cut it, and turn the mask back."""
     corners = np.reshape(points, (4, 2)).astype(np.float32)
     around = parse_box([*corners.min(axis=0), *corners.max(axis=0)], photo.frame)
@@ -35,10 +35,10 @@ def _cut_rotated(photo: Photo, points: list[float], method: str) -> tuple[Region
     result = cut(turned, box, method=method, select="one")
     matrix[:, 2] = np.subtract(matrix[:, 2], around[:2])
     mask = cv2.warpAffine(result.mask * np.uint8(255), matrix, (around.width, around.height)) > 127
-    return Region.trimmed(mask, around), result.confidence
+    return Instance.trimmed(mask, around), result.confidence
 
 
-def cut_shape(photo: Photo, shape: Shape, method: str) -> tuple[Region, float]:
+def cut_shape(photo: Photo, shape: Shape, method: str) -> tuple[Instance, float]:
     """The mask and confidence for a box or rotated box. One that is empty or off the photo gets an empty mask."""
     try:
         if shape.kind == ROTATED:
@@ -46,7 +46,7 @@ def cut_shape(photo: Photo, shape: Shape, method: str) -> tuple[Region, float]:
         result = cut(photo, shape.points, method=method, select="one")
     except InputError:
         return NOTHING, 0.0
-    return Region.trimmed(result.box_mask, result.box), result.confidence
+    return Instance.trimmed(result.box_mask, result.box), result.confidence
 
 
 def settle(photo: Photo, outcomes: list[Outcome], options: Options) -> None:
@@ -61,7 +61,7 @@ def settle(photo: Photo, outcomes: list[Outcome], options: Options) -> None:
     if options.exclusive:
         labels = label_image(regions, order, photo.frame)
         for value, (outcome, region) in enumerate(objects, 1):
-            outcome.region = Region.trimmed(labels[region.box.slices] == value, region.box)
+            outcome.region = Instance.trimmed(labels[region.extent.slices] == value, region.extent)
             if outcome.region.area != region.area and not outcome.shape.wants_cutting:
                 outcome.shape = replace(
                     outcome.shape,

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from figureground.errors import InputError, TooLargeError
-from figureground.regions import Region
+from figureground.core.errors import InputError, TooLargeError
+from figureground.core.instance import Instance
 
 Json = dict[str, Any]
 MAX_COORDINATE = 1e7
@@ -150,7 +150,7 @@ class Outcome:
     """A shape in the upright photo's pixels, with its mask if it has one, and its confidence if that was cut."""
 
     shape: Shape
-    region: Region | None = None
+    region: Instance | None = None
     confidence: float | None = None
     depth: int = 0
     reviewed: bool = False

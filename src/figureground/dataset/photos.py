@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
+from figureground.core.errors import InputError
 from figureground.dataset import storage
 from figureground.dataset.formats.labelme import embedded_photo
 from figureground.dataset.model import Item
-from figureground.errors import InputError
 from figureground.images import PHOTO_SUFFIXES
 
 USUAL_FOLDERS = (".", "images", "JPEGImages", "../images", "../JPEGImages", "..")

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from figureground.dataset import masks
+from figureground.core import mask_codecs
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, reframe
+from figureground.core.instance import Instance
 from figureground.dataset.model import BOX, MASK, POLYGON, Head, Item, Outcome, Shape
-from figureground.errors import InputError
-from figureground.geometry import Box, reframe
 from figureground.images import Photo, check_size
 from figureground.images.reading import TURNS, upright
-from figureground.regions import Region
 
 SAME_PROPORTIONS = 0.02
 QUARTER_TURNS = 5, 6, 7, 8  # The EXIF orientations that swap width and height.
@@ -63,20 +63,22 @@ class Placement:
             return replace(shape, points=np.sort(np.reshape(shape.points, (2, 2)), axis=0).ravel().tolist())
         return shape
 
-    def region(self, shape: Shape, size: list[int] | None) -> Region:
+    def region(self, shape: Shape, size: list[int] | None) -> Instance:
         """The pixels of a shape that is a mask, from a photo of the recorded `size`."""
         source = Box(0, 0, *(size or self.frame[2:]))
         check_size(source.width, source.height)
         if isinstance(shape.runs, str):
-            box, mask = source, masks.from_runs(masks.coco_runs(shape.runs), source.shape[::-1]).T
+            box, mask = source, mask_codecs.from_runs(mask_codecs.coco_runs(shape.runs), source.shape[::-1]).T
         else:
             box = Box(*map(round, shape.points))
             check_size(box.width, box.height)
-            mask = masks.from_runs(shape.runs or [], box.shape)
+            mask = mask_codecs.from_runs(shape.runs or [], box.shape)
         if not self.moves:
-            return Region.trimmed(reframe(mask, box, box.intersection(self.frame)), box.intersection(self.frame))
+            return Instance.trimmed(reframe(mask, box, box.intersection(self.frame)), box.intersection(self.frame))
         turned = upright(reframe(mask, box, source), self.orientation).astype(np.uint8)
-        return Region.trimmed(cv2.resize(turned, self.frame[2:], interpolation=cv2.INTER_NEAREST_EXACT) > 0, self.frame)
+        return Instance.trimmed(
+            cv2.resize(turned, self.frame[2:], interpolation=cv2.INTER_NEAREST_EXACT) > 0, self.frame
+        )
 
     def outcomes(self, head: Head, item: Item) -> list[Outcome]:
         """The item's shapes in place, with the masks that they already have."""
@@ -86,5 +88,5 @@ class Placement:
                 outcome.region = self.region(shape, item.size)
             elif shape.kind == POLYGON or shape.rings:
                 rings = outcome.shape.rings or []
-                outcome.region = masks.filled(rings, self.frame, through_centres=head.format in THROUGH_CENTRES)
+                outcome.region = mask_codecs.filled(rings, self.frame, through_centres=head.format in THROUGH_CENTRES)
         return results

@@ -14,12 +14,12 @@ from xml.etree.ElementTree import ParseError
 import yaml
 from defusedxml.ElementTree import fromstring
 
+from figureground.core.errors import InputError
+from figureground.core.text import unique_name
 from figureground.dataset import storage
 from figureground.dataset.formats import coco, cvat, label_studio, labelme, table, voc, yolo
 from figureground.dataset.formats.common import text_of
 from figureground.dataset.model import Dataset, Head, Item, Shape, safe_name
-from figureground.errors import InputError
-from figureground.text import unique_name
 
 READERS = {
     "coco": coco,

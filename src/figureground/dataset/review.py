@@ -13,20 +13,19 @@ import cv2
 import numpy as np
 
 from figureground import images
-from figureground.cutting.pictures import highlighted
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, parse_box
+from figureground.core.parallel import parallel_map
+from figureground.core.resampling import resize
+from figureground.core.text import csv_safe
 from figureground.dataset import photos
 from figureground.dataset.formats.common import extent
 from figureground.dataset.model import Item, Json, Outcome
 from figureground.dataset.placing import Placement
 from figureground.dataset.state import Job, unpack
 from figureground.dataset.summary import Summary
-from figureground.errors import InputError
-from figureground.geometry import Box, parse_box
 from figureground.images import Photo
-from figureground.images.drawing import fitted
-from figureground.images.resampling import resize
-from figureground.text import csv_safe
-from figureground.threads import side_by_side
+from figureground.images.drawing import fitted, highlighted
 
 REPORTED = 200  # Masks pictured in the report; review.csv lists all.
 THUMBNAIL = 220
@@ -138,5 +137,5 @@ def report(job: Job, summary: Summary) -> Iterator[str]:
         yield "</ul></details>\n"
     yield f"<h2>The least sure masks</h2><p>Up to {REPORTED}, each with its expected IoU; review.csv lists all. "
     yield "To correct them, run <code>figureground serve</code> on this folder.</p><main>\n"
-    yield from (card for _, card in sorted(card for cards in side_by_side(_cards, by_photo.values()) for card in cards))
+    yield from (card for _, card in sorted(card for cards in parallel_map(_cards, by_photo.values()) for card in cards))
     yield "</main></html>\n"

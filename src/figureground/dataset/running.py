@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
+from figureground.core.errors import InputError, needs_extra
+from figureground.core.parallel import available_cores
 from figureground.dataset.model import Item
 from figureground.dataset.state import Job
 from figureground.dataset.worker import run_part
-from figureground.errors import InputError, needs_extra
-from figureground.threads import available_cores
 
 PART_BOXES = 32  # About a second and a half of one core: what a kill can lose, and the grain of parallel work.
 SMALL_JOB_PARTS = 16  # A small job is still divided this often, to use all cores.

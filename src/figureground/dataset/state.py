@@ -15,25 +15,25 @@ from typing import Any
 
 import numpy as np
 
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box
+from figureground.core.instance import Instance
 from figureground.dataset import storage
 from figureground.dataset.formats.common import Options
 from figureground.dataset.model import Head, Json
 from figureground.dataset.storage import JOB_FILE, STATE_FOLDER
-from figureground.errors import InputError
-from figureground.geometry import Box
-from figureground.regions import Region
 
 VERSION = 1
 
 
-def pack(region: Region, confidence: float) -> Json:
+def pack(region: Instance, confidence: float) -> Json:
     bits = base64.b64encode(zlib.compress(np.packbits(region.mask).tobytes())).decode()
-    return {"box": list(region.box), "bits": bits, "confidence": round(confidence, 4)}
+    return {"box": list(region.extent), "bits": bits, "confidence": round(confidence, 4)}
 
 
-def unpack(record: Json) -> Region:
+def unpack(record: Json) -> Instance:
     box, bits = (Box(*record["box"]), np.frombuffer(zlib.decompress(base64.b64decode(record["bits"])), np.uint8))
-    return Region(box, np.unpackbits(bits, count=box.area).reshape(box.shape).view(bool))
+    return Instance(box, np.unpackbits(bits, count=box.area).reshape(box.shape).view(bool))
 
 
 @dataclass(frozen=True)

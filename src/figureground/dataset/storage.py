@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from figureground.errors import InputError, TooLargeError, needs_extra
-from figureground.files import PathLike, write_atomically
+from figureground.core.errors import InputError, TooLargeError, needs_extra
+from figureground.core.files import PathLike, write_atomically
 
 STATE_FOLDER = ".figureground"
 JOB_FILE = f"{STATE_FOLDER}/job.json"

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import asdict, replace
 
 from figureground import images
+from figureground.core.errors import InputError
+from figureground.core.parallel import single_threaded
 from figureground.dataset import photos, storage
 from figureground.dataset.formats import coco, cvat, labelme, pictures, yolo
 from figureground.dataset.labelling import cut_shape, note_kinds, settle, unlabelled
 from figureground.dataset.model import Item, Json, Labelled, Shape
 from figureground.dataset.placing import Placement
 from figureground.dataset.state import Job, pack, unpack
-from figureground.errors import InputError
-from figureground.threads import single_threaded
 
 WRITERS = {"coco": coco, "yolo": yolo, "labelme": labelme, "cvat": cvat, "png": pictures}
 
@@ -39,7 +39,7 @@ def _labelled(job: Job, item: Item, record: Json, notes: Counter[str]) -> Labell
             outcome.region, outcome.confidence = unpack(packed), packed["confidence"]
             outcome.shape = _making_room_for_confidence(outcome.shape)
             outcome.reviewed = key in record["corrections"]
-            if outcome.region.box.union(photo.frame) != photo.frame:
+            if outcome.region.extent.union(photo.frame) != photo.frame:
                 raise InputError("it has become smaller than a mask that was corrected on it")
     settle(photo, outcomes, job.options)
     note_kinds(outcomes, notes)

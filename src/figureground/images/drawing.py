@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from figureground.arrays import RGB
+from figureground.core.arrays import RGB, Mask
+from figureground.core.resampling import resize
 from figureground.images.png import write_png
 
 ACCENT = (255, 196, 0)
+GROUND_BRIGHTNESS = 0.35
+PANEL = 320
 _GAP, _CAPTION = 10, 26
 
 
@@ -41,3 +45,17 @@ def contact_sheet(panels: Sequence[tuple[str, RGB]], columns: int = 4) -> Pictur
         ImageDraw.Draw(sheet).text((x, y + 4), caption, "black", font)
         sheet.paste(Image.fromarray(panel), (x, y + _CAPTION))
     return np.asarray(sheet).view(Picture)
+
+
+def highlighted(rgb: RGB, mask: Mask) -> RGB:
+    """The picture with its ground dimmed and the figure outlined."""
+    picture = cv2.convertScaleAbs(rgb, alpha=GROUND_BRIGHTNESS, beta=12)
+    cv2.copyTo(rgb, mask.view(np.uint8), picture)
+    contours = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.drawContours(picture, contours, -1, ACCENT, max(1, round(max(mask.shape) / 500)), cv2.LINE_AA)
+
+
+def thumbnail(rgb: RGB, mask: Mask, side: int = PANEL) -> RGB:
+    """The highlighted picture, `side` pixels along its longer side."""
+    shape = fitted(mask.shape, side)
+    return highlighted(resize(rgb, shape), resize(mask * np.uint8(255), shape) > 127)

@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Array
-from figureground.errors import InputError
-from figureground.geometry import Box
+from figureground.core.arrays import RGB, Array
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box
 
 SENSOR_BITS = (8, 10, 12, 14, 16)  # Depths that cameras store, unscaled, in 16-bit files.
 STRIP_PIXELS = 2**16
@@ -61,9 +61,9 @@ class Photo:
         return f"<Photo of {self.width} x {self.height}{f' from {self.path}' if self.path else ''}>"
 
     def _repr_png_(self) -> bytes:
+        from figureground.core.resampling import resize
         from figureground.images import encode
         from figureground.images.drawing import fitted
-        from figureground.images.resampling import resize
 
         return encode(resize(self.rgb, fitted(self.frame.shape, min(720, max(self.frame.shape)))), profile=self.profile)
 

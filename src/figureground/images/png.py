@@ -6,7 +6,7 @@ from struct import pack
 import numpy as np
 from isal import isal_zlib
 
-from figureground.arrays import Array
+from figureground.core.arrays import Array
 from figureground.images.photo import strips
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"

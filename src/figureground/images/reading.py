@@ -3,9 +3,8 @@
 import io
 import os
 import threading
-import weakref
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +14,8 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from figureground.arrays import Array
-from figureground.errors import InputError, TooLargeError
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError, TooLargeError
 from figureground.images.photo import Photo, from_array, strips
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
@@ -59,32 +58,6 @@ def open(image: ImageLike, *, max_pixels: int = MAX_PIXELS) -> Photo:
     with _decoding(name), _opened(data) as picture:
         check_size(*picture.size, limit=max_pixels)
         return replace(_from_pillow(picture, _deep_colour(picture, data)), path=path, source=source)
-
-
-class Recall:
-    """A way back to a whole photo that, for one from a file or bytes, does not keep its pixels in memory."""
-
-    def __init__(self, photo: Photo) -> None:
-        self._source = photo.source or photo
-        self._alive: Callable[[], Photo | None] | None = weakref.ref(photo)
-
-    @property
-    def size(self) -> int:
-        """The bytes that this keeps in memory."""
-        return self._source.pixels.nbytes if isinstance(self._source, Photo) else len(self._source)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {"_source": self._source, "_alive": None}
-
-    def __call__(self) -> Photo:
-        if self._alive and (photo := self._alive()):
-            return photo
-        if not isinstance(self._source, tuple):
-            return open(self._source)
-        photo = open(self._source[0])
-        if photo.source != self._source:
-            raise InputError(f"{photo.path} has changed since it was cut")
-        return photo
 
 
 def is_photo_name(name: str) -> bool:

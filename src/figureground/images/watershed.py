@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Array
+from figureground.core.arrays import RGB, Array
 
 _NEIGHBOURS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)])
 

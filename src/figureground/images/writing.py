@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from figureground.arrays import Array
-from figureground.errors import InputError
-from figureground.files import PathLike, write_atomically
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError
+from figureground.core.files import PathLike, write_atomically
 from figureground.images.photo import to_bytes
 from figureground.images.png import write_png
 

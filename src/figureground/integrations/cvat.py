@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, parse_numbers
+from figureground.core.mask_codecs import runs_of
 from figureground.cutting import cut
-from figureground.dataset.masks import runs_of
-from figureground.errors import InputError
-from figureground.geometry import Box, parse_numbers
 
 
 def interact(request: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def interact(request: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"the request is not a CVAT interactor's: {error}") from error
     result = cut(image, box or None, keep=request.get("pos_points"), drop=request.get("neg_points"))
     tight = result.bounds or Box(0, 0, 1, 1)
-    mask, bounds = result.region.on(tight), [tight.x0, tight.y0, tight.x1 - 1, tight.y1 - 1]
+    mask, bounds = result.instance.on(tight), [tight.x0, tight.y0, tight.x1 - 1, tight.y1 - 1]
     shape = {"type": "mask", "points": runs_of(mask) + bounds, "attributes": []}
     return {"shapes": [shape] if result.area else [], "mask": mask.astype(np.uint8).tolist(), "bounds": bounds}
 

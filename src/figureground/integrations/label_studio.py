@@ -12,11 +12,11 @@ import numpy as np
 from defusedxml.ElementTree import fromstring
 
 from figureground import __version__
+from figureground.core.errors import InputError, TooLargeError
 from figureground.cutting import cut
 from figureground.dataset.formats.label_studio import encode_brush, shape_of
 from figureground.dataset.model import BOX, ROTATED, Head, Json
 from figureground.dataset.reading import blaming
-from figureground.errors import InputError, TooLargeError
 from figureground.images import Photo
 
 MODEL_VERSION = f"figureground {__version__}"

@@ -12,7 +12,9 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from figureground import __version__
-from figureground.errors import InputError, TooLargeError
+from figureground.core.errors import InputError, TooLargeError
+from figureground.core.parallel import available_cores
+from figureground.core.text import one_line
 from figureground.server import files_api
 from figureground.server.cache import Uploads
 from figureground.server.editor_api import editor_router
@@ -22,8 +24,6 @@ from figureground.server.reference import reference_page
 from figureground.server.schemas import Problem
 from figureground.server.settings import Settings
 from figureground.server.studio_api import studio_router
-from figureground.text import one_line
-from figureground.threads import available_cores
 
 PAGE = Path(__file__).with_name("page")
 PROBLEMS: dict[int | str, Any] = {

@@ -10,10 +10,10 @@ from typing import Generic, TypeVar
 from fastapi import HTTPException
 
 from figureground import images
-from figureground.geometry import Box
+from figureground.core.geometry import Box
+from figureground.core.resampling import resize
 from figureground.images import Photo
 from figureground.images.photo import to_bytes
-from figureground.images.resampling import resize
 from figureground.server.settings import MAX_PIXELS, PHOTO_CACHE_BYTES
 
 T = TypeVar("T")

@@ -10,10 +10,10 @@ from PIL import Image
 
 from figureground import images
 from figureground.borders import ownership
+from figureground.core.instance import Instance, label_image
+from figureground.core.parallel import parallel_map
 from figureground.cutting import Cut
-from figureground.cutting.pictures import thumbnail
 from figureground.images.photo import to_bytes
-from figureground.regions import Region, label_image
 from figureground.samples import sample
 from figureground.server import schemas
 from figureground.server.cache import Upload, Uploads
@@ -22,7 +22,6 @@ from figureground.server.files_api import FILES, binary
 from figureground.server.folder import Photos
 from figureground.server.recipes import Kitchen, scale_between
 from figureground.stacking import Layer, Scene, stack_order
-from figureground.threads import many_at_once
 
 SCREEN_SIDE = 3000  # The longest that the page's copy of a photo is.
 STACKING_SIDE = 1000
@@ -37,9 +36,9 @@ def _info(upload: Upload) -> schemas.PhotoInfo:
     return schemas.PhotoInfo(id=upload.id, width=upload.photo.width, height=upload.photo.height)
 
 
-def _stacked(upload: Upload, cuts: list[Cut]) -> tuple[images.Photo, list[Region], list[int]]:
+def _stacked(upload: Upload, cuts: list[Cut]) -> tuple[images.Photo, list[Instance], list[int]]:
     level = upload.level_for(upload.photo.frame, STACKING_SIDE)
-    regions = [cut.region.resized(cut.task.frame, level.frame) for cut in cuts]
+    regions = [cut.instance.resized(cut.photo.frame, level.frame) for cut in cuts]
     return level, regions, stack_order(level, regions)
 
 
@@ -71,7 +70,7 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
         picture = Image.fromarray(np.ascontiguousarray(alpha))
         picture.putpalette(bytes(768))
         picture.save(buffer := io.BytesIO(), "PNG", transparency=bytes(range(256)), compress_level=1)
-        box = np.multiply(result.box, scale_between(result.task.frame, upload.photo.frame) * 2).tolist()
+        box = np.multiply(result.box, scale_between(result.photo.frame, upload.photo.frame) * 2).tolist()
         return schemas.MaskPreview(
             box=box, mask=_data_url(buffer.getvalue(), "png"), empty=not result.area, confidence=result.confidence
         )
@@ -84,7 +83,7 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
                 origin=each.origin,
                 confidence=each.confidence,
                 thumbnail=_data_url(
-                    cv2.imencode(".jpg", thumbnail(each, THUMBNAIL_SIDE)[..., ::-1])[1].tobytes(), "jpeg"
+                    cv2.imencode(".jpg", each.thumbnail(THUMBNAIL_SIDE)[..., ::-1])[1].tobytes(), "jpeg"
                 ),
             )
             for each in kitchen.hypotheses(uploads[id], recipe)
@@ -105,7 +104,7 @@ def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
         upload, recipes = uploads[id], wanted.objects
         previews = kitchen.previews(upload, recipes)
         order = range(len(recipes)) if wanted.ordered else _stacked(upload, previews)[2]
-        cuts = many_at_once(lambda pair: kitchen.in_full(upload, *pair), list(zip(recipes, previews, strict=True)))
+        cuts = list(parallel_map(lambda pair: kitchen.in_full(upload, *pair), zip(recipes, previews, strict=True)))
         scene = Scene(upload.photo, [Layer(recipe.name, cut) for recipe, cut in zip(recipes, cuts, strict=True)], order)
         data, media_type = export(scene, wanted.format, wanted.photo_name)
         return Response(data, media_type=media_type)

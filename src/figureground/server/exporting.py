@@ -2,17 +2,13 @@
 
 from functools import reduce
 
-import numpy as np
-
 from figureground import images
-from figureground.cutting import Cut
-from figureground.cutting.adopting import adopt
-from figureground.cutting.task import Task
+from figureground.core.geometry import Box
+from figureground.core.instance import Instance
+from figureground.cutting import Cut, Prompt, Session
 from figureground.dataset.formats import coco, labelme
 from figureground.dataset.formats.common import Options
 from figureground.dataset.model import BOX, Head, Item, Labelled, Outcome, Shape, safe_name
-from figureground.geometry import Box
-from figureground.regions import Region
 from figureground.stacking import Scene
 
 MEDIA_TYPES = {
@@ -28,8 +24,8 @@ def _united(scene: Scene) -> Cut:
     if len(cuts) == 1:
         return cuts[0]
     box = reduce(Box.union, (cut.box for cut in cuts))
-    task = Task.on(scene.photo, box, inside=False, method="network", select="all")
-    return adopt(task, Region(box, scene.labels[box.slices] > 0), float(np.mean([cut.confidence for cut in cuts])))
+    session = Session(scene.photo)
+    return Cut(session, session.adopt(Prompt(box), Instance(box, scene.labels[box.slices] > 0)))
 
 
 def _annotations(scene: Scene, format: str, name: str) -> bytes:
@@ -37,7 +33,7 @@ def _annotations(scene: Scene, format: str, name: str) -> bytes:
     outcomes = [
         Outcome(
             Shape(head.category(layer.name), BOX, list(cut.bounds or cut.box), id=number),
-            cut.region,
+            cut.instance,
             round(cut.confidence, 4),
         )
         for number, layer in enumerate(scene.layers, 1)

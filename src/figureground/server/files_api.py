@@ -6,8 +6,8 @@ from fastapi import APIRouter, Form, Response, UploadFile
 
 from figureground import images
 from figureground.borders import ownership
+from figureground.core.errors import TooLargeError
 from figureground.cutting import cut
-from figureground.errors import TooLargeError
 from figureground.server.cache import decode
 from figureground.server.exporting import MEDIA_TYPES, export
 from figureground.server.schemas import MAX_OBJECTS, Method, Ownership, Select, Side

@@ -1,23 +1,22 @@
 """What the service was started on. Requests choose among its entries by key, and never name a path."""
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from fastapi import HTTPException
 
 from figureground import images
-from figureground.cutting import Cut
-from figureground.cutting.adopting import adopt
-from figureground.cutting.task import Task
+from figureground.core.errors import InputError, TooLargeError
+from figureground.core.instance import Instance
+from figureground.core.text import one_line
+from figureground.cutting import Cut, Prompt, open_session
 from figureground.dataset import review, storage
 from figureground.dataset.assembly import save_correction
 from figureground.dataset.state import Job, pack, unpack
-from figureground.errors import InputError, TooLargeError
 from figureground.images import Photo
-from figureground.regions import Region
 from figureground.server.schemas import Entry, Folder, Recipe
 from figureground.server.settings import MAX_UPLOAD_BYTES
-from figureground.text import one_line
 
 REVIEWED_AT_ONCE = 2000
 
@@ -97,13 +96,15 @@ class Review(Photos):
         """The entry's mask as it was when the service started, on which the page's hints build."""
         entry = self._entry(key)
         region, box = unpack(entry.packed), entry.box(photo)
-        box = box.union(region.box).intersection(photo.frame) if region.box.area else box
-        task = Task.on(photo, box, inside=False, method=self._job.options.method, select="one")
-        return adopt(task, region, entry.packed["confidence"])
+        box = box.union(region.extent).intersection(photo.frame) if region.extent.area else box
+        session = open_session(photo, method=self._job.options.method)
+        return Cut(
+            session, session.adopt(Prompt(box, select="one"), replace(region, confidence=entry.packed["confidence"]))
+        )
 
     def save(self, key: str, result: Cut) -> None:
         with self._saving:
-            save_correction(self._job, self._entry(key), pack(Region.trimmed(result.box_mask, result.box), 1.0))
+            save_correction(self._job, self._entry(key), pack(Instance.trimmed(result.box_mask, result.box), 1.0))
             self._saved.add(key)
 
 

@@ -11,8 +11,8 @@ from urllib.parse import quote
 import uvicorn
 from fastapi import FastAPI
 
+from figureground.core.errors import InputError
 from figureground.cutting import cut
-from figureground.errors import InputError
 from figureground.samples import sample
 from figureground.server.app import create_app
 from figureground.server.settings import Settings

@@ -7,17 +7,15 @@ from functools import partial
 import cv2
 import numpy as np
 
-from figureground.cutting import Cut, cut
-from figureground.cutting.adopting import adopt
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, parse_box
+from figureground.core.parallel import parallel_map
+from figureground.cutting import Cut, Prompt, Session, cut
 from figureground.cutting.hints import DROP, KEEP, Hints
-from figureground.cutting.task import Task
-from figureground.errors import InputError
-from figureground.geometry import Box, parse_box
 from figureground.images import Photo
 from figureground.server.cache import Cache, Upload
 from figureground.server.schemas import Hint, Recipe
 from figureground.server.settings import CUT_CACHE_BYTES
-from figureground.threads import many_at_once
 
 PREVIEW_SIDE = 530  # The longest that a box is on the copy that previews are cut from: one pass of the edge network.
 
@@ -40,7 +38,7 @@ def _stroke(hint: Hint, whole: Box, frame: Box) -> Hints:
 
 def _cache(budget: int, per_pixel: int) -> Cache[Cut]:
     """Each cut counts with its window, and with its way back to the photo."""
-    return Cache(budget, lambda result: per_pixel * result.task.window.area + result.task.recall.size)
+    return Cache(budget, lambda result: per_pixel * result.view.window.area + result.photo.pixels.nbytes)
 
 
 class Kitchen:
@@ -82,20 +80,21 @@ class Kitchen:
         known = ((done, self._cuts.find(keys[done])) for done in range(len(recipe.hints), 0, -1))
         done, result = next(((done, found) for done, found in known if found), None) or (0, picked())
         for hint, key in zip(recipe.hints[done:], keys[done + 1 :], strict=True):
-            result = result.corrected(_stroke(hint, upload.photo.frame, result.task.frame))
+            result = result.corrected(_stroke(hint, upload.photo.frame, result.photo.frame))
             self._cuts.put(key, result)
         return result
 
     def previews(self, upload: Upload, recipes: Sequence[Recipe]) -> list[Cut]:
-        return many_at_once(partial(self.preview, upload), recipes)
+        return list(parallel_map(partial(self.preview, upload), recipes))
 
     def in_full(self, upload: Upload, recipe: Recipe, small: Cut | None = None) -> Cut:
         """The recipe's preview, `small`, with its edges redrawn on the full photo."""
         small, photo = small or self.preview(upload, recipe), upload.photo
-        if small.task.frame == photo.frame:
+        if small.photo.frame == photo.frame:
             return small
         strokes = [_stroke(hint, photo.frame, photo.frame) for hint in recipe.hints]
         box = parse_box(recipe.box, photo.frame) if recipe.box else None
-        task = Task.on(photo, box, inside=small.task.inside, method=small.task.method, select=recipe.select)
-        task = task.hinted(Hints.overlaid(strokes)) if strokes else task
-        return adopt(task, small.region, small.confidence, small.task.frame)
+        prompt = Prompt(box, small.result.prompt.inverted, recipe.select)
+        prompt = prompt.with_hints(Hints.overlaid(strokes)) if strokes else prompt
+        session = Session(photo, small.session.segmenter)
+        return Cut(session, session.adopt(prompt, small.instance, small.photo.frame))

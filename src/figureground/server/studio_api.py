@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from figureground.errors import InputError
+from figureground.core.errors import InputError
 from figureground.images import Photo
 from figureground.integrations.label_studio import MODEL_VERSION, Studio, predict
 from figureground.server.cache import Cache, Uploads

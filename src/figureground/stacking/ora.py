@@ -5,12 +5,12 @@ import zipfile
 from xml.etree import ElementTree
 
 from figureground import images
+from figureground.core.parallel import parallel_map
+from figureground.core.resampling import resize
+from figureground.core.text import xml_safe
 from figureground.images.drawing import fitted
 from figureground.images.photo import to_bytes
-from figureground.images.resampling import resize
 from figureground.stacking.sheets import Sheet
-from figureground.text import xml_safe
-from figureground.threads import shared_out
 
 THUMBNAIL_SIDE = 256  # The specification's maximum.
 
@@ -22,7 +22,7 @@ def write_ora(sheets: list[Sheet], profile: bytes | None) -> list[bytes]:
     root = ElementTree.Element("image", version="0.0.5", w=str(ground.box.width), h=str(ground.box.height))
     stack = ElementTree.SubElement(root, "stack")
     files = {"mimetype": b"image/openraster"}  # First, and not compressed.
-    pictures = shared_out(lambda sheet: images.encode(sheet.rgba, profile=profile), sheets)
+    pictures = list(parallel_map(lambda sheet: images.encode(sheet.rgba, profile=profile), sheets))
     for index, sheet in reversed(list(enumerate(sheets))):
         source = f"data/{index}.png"
         ElementTree.SubElement(

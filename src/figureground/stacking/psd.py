@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from struct import pack
 
-from figureground.arrays import Array
-from figureground.errors import TooLargeError
+from figureground.core.arrays import Array
+from figureground.core.errors import TooLargeError
 from figureground.images.photo import strips
 from figureground.stacking.sheets import Sheet
 

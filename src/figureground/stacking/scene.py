@@ -9,19 +9,19 @@ import cv2
 import numpy as np
 
 from figureground import images
-from figureground.arrays import RGB, Array
+from figureground.core.arrays import RGB, Array
+from figureground.core.errors import InputError
+from figureground.core.files import PathLike, write_atomically
+from figureground.core.geometry import BoxLike
+from figureground.core.instance import label_image
+from figureground.core.parallel import parallel_map
 from figureground.cutting import Cut, cut_many
-from figureground.errors import InputError
-from figureground.files import PathLike, write_atomically
-from figureground.geometry import BoxLike
 from figureground.images import ImageLike, Photo
 from figureground.images.photo import in_depth_of, set_opacity, strips
-from figureground.regions import label_image
+from figureground.stacking.depth_order import stack_order
 from figureground.stacking.ora import write_ora
 from figureground.stacking.psd import write_psd
-from figureground.stacking.settling import stack_order
 from figureground.stacking.sheets import Sheet
-from figureground.threads import many_at_once
 
 SUFFIXES = (".ora", ".psd", ".png", ".tif", ".tiff")
 
@@ -58,7 +58,7 @@ class Scene:
 
     @cached_property
     def labels(self) -> Array:
-        return label_image([layer.cut.region for layer in self.layers], self.order, self.photo.frame)
+        return label_image([layer.cut.instance for layer in self.layers], self.order, self.photo.frame)
 
     def sheets(self) -> list[Sheet]:
         """The whole photo, then each object, in the photo's own colours and depth. Flattened, they give the photo."""
@@ -82,7 +82,7 @@ class Scene:
                 background[cut.box.slices][sheer & own] = 0
             return Sheet(self.layers[index].name, cut.box, set_opacity(rgba, opacity))
 
-        sheets = many_at_once(sheet, self.order)
+        sheets = list(parallel_map(sheet, self.order))
         return [Sheet("Background", photo.frame, background, flattened=whole), *sheets]
 
     def _parts(self, suffix: str) -> Iterable[bytes]:
@@ -101,10 +101,9 @@ class Scene:
 
     def plot(self) -> RGB:
         """The layers side by side, from back to front."""
-        from figureground.cutting.pictures import thumbnail
         from figureground.images.drawing import contact_sheet
 
-        return contact_sheet([(self.layers[index].name, thumbnail(self.layers[index].cut)) for index in self.order])
+        return contact_sheet([(self.layers[index].name, self.layers[index].cut.thumbnail()) for index in self.order])
 
     def __repr__(self) -> str:
         return f"<Scene, back to front: {', '.join(self.layers[index].name for index in self.order)}>"
@@ -130,4 +129,4 @@ def layers(
     names = names or [f"Object {number}" for number in range(1, len(cuts) + 1)]
     if isinstance(names, str) or len(names) != len(cuts):
         raise InputError(f"give one name for each of the {len(cuts)} boxes")
-    return Scene(photo, list(map(Layer, map(str, names), cuts)), stack_order(photo, [cut.region for cut in cuts]))
+    return Scene(photo, list(map(Layer, map(str, names), cuts)), stack_order(photo, [cut.instance for cut in cuts]))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from figureground.arrays import Array
-from figureground.geometry import Box
+from figureground.core.arrays import Array
+from figureground.core.geometry import Box
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from figureground.arrays import Array
 from figureground.borders.spectral.features import SIZE, VARIANTS, Variant, energies, swapped
 from figureground.borders.spectral.model import SpectralModel
-from figureground.errors import InputError, check_choice, needs_extra
-from figureground.files import PathLike
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError, check_choice, needs_extra
+from figureground.core.files import PathLike
 
 with needs_extra("research"):
     from sklearn.base import BaseEstimator, ClassifierMixin

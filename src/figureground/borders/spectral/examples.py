@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from figureground import images
-from figureground.arrays import Array
 from figureground.borders.contours import trace
 from figureground.borders.labels import RegionsLike, parse_regions
 from figureground.borders.spectral.features import BEST, HALF, Variant, cut_patches, oriented_spectra
 from figureground.borders.view import View
-from figureground.errors import InputError, needs_extra
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError, needs_extra
 from figureground.images import ImageLike
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from figureground.arrays import Array
-from figureground.images.resampling import sample_at
+from figureground.core.arrays import Array
+from figureground.core.resampling import sample_at
 
 SIZE = 33
 HALF = SIZE // 2

@@ -10,11 +10,11 @@ from typing import Protocol
 
 import numpy as np
 
-from figureground.arrays import Array
 from figureground.borders.contours import Contours
 from figureground.borders.spectral.features import Variant, swapped
-from figureground.errors import InputError
-from figureground.files import PathLike, write_atomically
+from figureground.core.arrays import Array
+from figureground.core.errors import InputError
+from figureground.core.files import PathLike, write_atomically
 from figureground.models import WEIGHTS
 
 FORMAT_VERSION = 1

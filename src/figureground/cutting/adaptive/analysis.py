@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from figureground.arrays import RGB, Array, Floats, Mask
+from figureground.core.arrays import RGB, Array, Floats, Mask
 from figureground.cutting.adaptive.distances import DISTANCES
 from figureground.cutting.adaptive.gaussians import fit_gaussians
 from figureground.cutting.adaptive.labelling import Candidate, label_gradually

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from figureground.arrays import Array, Mask
+from figureground.core.arrays import Array, Mask
 from figureground.cutting.adaptive.gaussians import Gaussians
 
 

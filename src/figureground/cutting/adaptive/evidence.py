@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from figureground.arrays import Array, Mask
+from figureground.core.arrays import Array, Mask
 from figureground.cutting.adaptive.analysis import Analysis
 from figureground.cutting.adaptive.graph import PatchGraph, patch_graph
 from figureground.cutting.adaptive.patches import Patches

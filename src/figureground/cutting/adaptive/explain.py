@@ -4,22 +4,21 @@ from functools import partial
 
 import numpy as np
 
-from figureground.arrays import RGB
+from figureground.core.arrays import RGB
+from figureground.core.resampling import resize, resize_labels
 from figureground.cutting.adaptive.gaussians import eroded
 from figureground.cutting.adaptive.labelling import selected
 from figureground.cutting.adaptive.method import analysis_of
 from figureground.cutting.adaptive.patches import Patches
-from figureground.cutting.pictures import PANEL, highlighted, thumbnail
 from figureground.cutting.result import Cut
-from figureground.images.drawing import contact_sheet, fitted
-from figureground.images.resampling import resize, resize_labels
+from figureground.images.drawing import PANEL, contact_sheet, fitted, highlighted
 
 
 def explain(cut: Cut) -> RGB:
     """The box, the initial and adaptive patches, the selections under D_K and D_M, and the result."""
-    analysis = analysis_of(cut.task)
+    analysis = analysis_of(cut.view)
     shape = fitted(analysis.background.shape, PANEL)
-    rgb = resize(cut.task.photo.rgb, shape)
+    rgb = resize(cut.view.rgb, shape)
     enlarged = partial(resize_labels, shape=shape)
 
     def mosaic(name: str, patches: Patches) -> tuple[str, RGB]:
@@ -30,7 +29,7 @@ def explain(cut: Cut) -> RGB:
 
     panels = [("the photo and its background prior", highlighted(rgb, ~enlarged(analysis.background)))]
     panels += [mosaic("initial", analysis.initial), mosaic("adaptive", analysis.patches)]
-    panels += [(f"the result ({cut.origin})", thumbnail(cut))]
+    panels += [(f"the result ({cut.origin})", cut.thumbnail())]
     for c in selected(analysis.candidates):
         caption = f"{c.distance} > {c.threshold:.1f}: score {c.score:.1f}, margin {c.margin:.1f}"
         panels.append((caption, highlighted(rgb, enlarged(analysis.mask_of(c)))))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from figureground.arrays import Array, Floats, Mask
-from figureground.compiling import kernel
+from figureground.core.arrays import Array, Floats, Mask
+from figureground.core.compiling import kernel
 
 # Added to each variance, so that flat and one-pixel-wide patches are not singular:
 # about one just-noticeable difference in colour, and one pixel in position.

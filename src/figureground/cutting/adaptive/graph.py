@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from figureground.arrays import Array, Floats, Mask
-from figureground.compiling import kernel
+from figureground.core.arrays import Array, Floats, Mask
+from figureground.core.compiling import kernel
 from figureground.cutting.adaptive.patches import Patches
 
 _UNIT = 64  # Capacities are whole numbers of this fraction, so that the flow is exact.

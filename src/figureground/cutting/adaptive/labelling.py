@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from figureground.arrays import Array, Mask
-from figureground.compiling import kernel
+from figureground.core.arrays import Array, Mask
+from figureground.core.compiling import kernel
 from figureground.cutting.adaptive.distances import distance_between_sets, distance_to_set
 
 THRESHOLD_RANGE = 5.0, 50.0  # Chen and Chan (2015).

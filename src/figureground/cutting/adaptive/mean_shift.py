@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from figureground.arrays import Floats
-from figureground.compiling import kernel
-from figureground.threads import side_by_side, thread_count
+from figureground.core.arrays import Floats
+from figureground.core.compiling import kernel
+from figureground.core.parallel import parallel_map, thread_count
 
 WINDOW = 16  # Samples along each side of the square that holds the spatial kernel.
 MAX_STEPS = 8  # Later steps move a mode too little to change its patch.
@@ -76,5 +76,5 @@ def find_modes(lab: Floats, hs: float, hr: float) -> Floats:
     strips = strips.reshape(3, strips.shape[1], -1)
     modes = np.empty((*lab.shape[:2], 5), np.float32)
     bands = pairwise(np.linspace(0, lab.shape[1], 4 * thread_count() + 1).astype(int).tolist())
-    list(side_by_side(lambda band: _climb(lab, strips, spacing, float(hs), float(hr), band[0], band[1], modes), bands))
+    list(parallel_map(lambda band: _climb(lab, strips, spacing, float(hs), float(hr), band[0], band[1], modes), bands))
     return modes

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from figureground.arrays import RGB, Array, Floats
-from figureground.compiling import kernel
+from figureground.core.arrays import RGB, Array, Floats
+from figureground.core.compiling import kernel
 from figureground.cutting.adaptive.gaussians import fit_gaussians
 from figureground.cutting.adaptive.mean_shift import find_modes
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from figureground.arrays import Array, Mask
+from figureground.core.arrays import Array, Mask
 from figureground.cutting.adaptive.evidence import Evidence
 
 # Three opinions of what is figure: weights on `Evidence.cues`, and an offset. The first trusts D_K

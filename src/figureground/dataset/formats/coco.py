@@ -5,7 +5,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from figureground.dataset import masks
+from figureground.core import mask_codecs
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box
 from figureground.dataset.formats.common import Entries, Options, Streams, corners, extent, listed, own_rings, turned
 from figureground.dataset.model import (
     BOX,
@@ -24,8 +26,6 @@ from figureground.dataset.model import (
     recorded_size,
     without,
 )
-from figureground.errors import InputError
-from figureground.geometry import Box
 
 OWNS = ("annotations.json",)
 _SPLIT = re.compile(r"(?:^|[_-])((?:train|valid|validation|val|test)\d*)$")
@@ -52,7 +52,7 @@ def _shape(record: Json, category: int) -> Shape:
         runs = outline["counts"]
         shape.kind, shape.runs = (
             MASK,
-            runs if isinstance(runs, str) else masks.coco_string([int(run) for run in runs]),
+            runs if isinstance(runs, str) else mask_codecs.coco_string([int(run) for run in runs]),
         )
     elif outline and any(outline):
         rings = [numbers(ring) for ring in (outline if isinstance(outline[0], list) else [outline])]
@@ -141,11 +141,13 @@ def _annotation(head: Head, labelled: Labelled, outcome: Outcome, options: Optio
         if rings := own_rings(outcome):
             record["segmentation"] = rings
         elif options.polygons and not shape.crowd:
-            record["segmentation"] = [ring.ravel().tolist() for ring in masks.outlines(region, through_centres=False)]
+            record["segmentation"] = [
+                ring.ravel().tolist() for ring in mask_codecs.outlines(region, through_centres=False)
+            ]
         else:
             record["segmentation"] = {
                 "size": list(frame.shape),
-                "counts": masks.coco_string(masks.column_runs(region, frame)),
+                "counts": mask_codecs.coco_string(mask_codecs.column_runs(region, frame)),
             }
     elif rings := own_rings(outcome):
         record["segmentation"] = rings

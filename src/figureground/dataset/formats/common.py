@@ -65,7 +65,7 @@ def extent(outcome: Outcome) -> list[float]:
     """x0, y0, x1, y1 of a shape: its own box if it was given one, or else round its mask or its points."""
     shape = outcome.shape
     if outcome.region and outcome.confidence is None and (shape.kind != POLYGON or not shape.points):
-        return list(outcome.region.box)
+        return list(outcome.region.extent)
     points = np.reshape(shape.points or [value for ring in shape.rings or [] for value in ring] or [0, 0], (-1, 2))
     return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
 

@@ -11,7 +11,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from defusedxml.ElementTree import fromstring
 
-from figureground.dataset import masks
+from figureground.core import mask_codecs
+from figureground.core.errors import InputError
+from figureground.core.instance import Instance
+from figureground.core.text import xml_safe
 from figureground.dataset.formats.common import Entries, Options, Streams, corners, ellipse, extent, own_rings, turned
 from figureground.dataset.model import (
     BOX,
@@ -30,9 +33,6 @@ from figureground.dataset.model import (
     safe_name,
     without,
 )
-from figureground.errors import InputError
-from figureground.regions import Region
-from figureground.text import xml_safe
 
 OWNS = ("annotations.xml", "images")
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
@@ -112,9 +112,9 @@ def _geometry(head: Head, outcome: Outcome) -> tuple[str, dict[str, Any]] | None
     if rings and len(rings) == 1 and head.format == "cvat":
         return POLYGON, listed(rings[0])
     if outcome.region and outcome.region.area:
-        region = Region.trimmed(outcome.region.mask, outcome.region.box)
-        x, y, _, _ = box = region.box
-        rle = ", ".join(map(str, masks.runs_of(region.mask)))
+        region = Instance.trimmed(outcome.region.mask, outcome.region.extent)
+        x, y, _, _ = box = region.extent
+        rle = ", ".join(map(str, mask_codecs.runs_of(region.mask)))
         return MASK, {"rle": rle, "left": x, "top": y, "width": box.width, "height": box.height}
     if shape.kind in (BOX, ROTATED):
         return BOX, {key: f"{value:.2f}" for key, value in zip(_CORNERS, extent(outcome), strict=True)}

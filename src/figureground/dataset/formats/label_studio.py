@@ -5,8 +5,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
 
-from figureground.arrays import Mask
-from figureground.dataset import masks
+from figureground.core import mask_codecs
+from figureground.core.arrays import Mask
+from figureground.core.errors import InputError
 from figureground.dataset.formats.common import corners, ellipse, turned
 from figureground.dataset.model import (
     BOX,
@@ -22,7 +23,6 @@ from figureground.dataset.model import (
     recorded_size,
     without,
 )
-from figureground.errors import InputError
 from figureground.images import PHOTO_SUFFIXES, check_size
 
 _LENGTH_BITS = (3, 4, 8, 16)  # The four widths of a run length that our brush masks declare.
@@ -31,7 +31,7 @@ _LENGTH_BITS = (3, 4, 8, 16)  # The four widths of a run length that our brush m
 def encode_brush(mask: Mask) -> list[int]:
     """A mask as the bytes of Label Studio's run-length code of RGBA values."""
     bits = [f"{4 * mask.size:032b}{7:05b}", *(f"{width - 1:04b}" for width in _LENGTH_BITS)]
-    for index, run in enumerate(masks.runs_of(mask)):
+    for index, run in enumerate(mask_codecs.runs_of(mask)):
         for start in range(0, 4 * run, 2**16):
             length = min(4 * run - start, 2**16) - 1
             kind, width = next((kind, width) for kind, width in enumerate(_LENGTH_BITS) if length < 2**width)
@@ -92,7 +92,11 @@ def shape_of(head: Head, result: Json) -> Shape:
             [[each / 100 for each in numbers(v for x, y in value["points"] for v in (x, y))]],
         )
     elif "rle" in value and size:
-        shape.kind, shape.points, shape.runs = (MASK, [0, 0, *size], masks.runs_of(decode_brush(value["rle"], *size)))
+        shape.kind, shape.points, shape.runs = (
+            MASK,
+            [0, 0, *size],
+            mask_codecs.runs_of(decode_brush(value["rle"], *size)),
+        )
     elif "x" in value:
         shape.kind, shape.points = "point", shares(measured("x", "y"))
     return shape

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from figureground import images
-from figureground.dataset import masks
+from figureground.core import mask_codecs
 from figureground.dataset.formats.common import Entries, Options, Streams, children, ellipse, extent, own_rings
 from figureground.dataset.model import (
     BOX,
@@ -61,7 +61,7 @@ def _shape(head: Head, record: Json) -> Shape:
     elif kind == MASK:
         mask = np.asarray(images.read_picture(base64.b64decode(record["mask"])).convert("L")) > 0
         x, y = int(points[0]), int(points[1])
-        shape.points, shape.runs = [x, y, x + mask.shape[1], y + mask.shape[0]], masks.runs_of(mask)
+        shape.points, shape.runs = [x, y, x + mask.shape[1], y + mask.shape[0]], mask_codecs.runs_of(mask)
     return shape
 
 
@@ -117,7 +117,7 @@ def _forms(head: Head, outcome: Outcome) -> list[tuple[str, list[float]]]:
     if head.format == "labelme" and (rings := own_rings(outcome)):
         return [(POLYGON, ring) for ring in rings]
     if region and region.area:
-        return [(POLYGON, ring.ravel().tolist()) for ring in masks.outlines(region, through_centres=True)]
+        return [(POLYGON, ring.ravel().tolist()) for ring in mask_codecs.outlines(region, through_centres=True)]
     if shape.kind in _FROM_CVAT:
         return [(_FROM_CVAT[shape.kind], shape.points)]
     return [("rectangle", extent(outcome))] if shape.kind in (BOX, ROTATED) else []

@@ -5,11 +5,11 @@ import json
 import numpy as np
 
 from figureground import images
+from figureground.core.errors import TooLargeError
+from figureground.core.geometry import Box
+from figureground.core.instance import label_image
 from figureground.dataset.formats.common import Entries, Options, Streams, listed, masks_only
 from figureground.dataset.model import Head, Labelled, Rendered
-from figureground.errors import TooLargeError
-from figureground.geometry import Box
-from figureground.regions import label_image
 
 OWNS = ("instances", "classes", "instances.json", "classes.json")
 

@@ -6,9 +6,9 @@ import posixpath
 import re
 from itertools import islice, product
 
+from figureground.core.errors import InputError
 from figureground.dataset.formats.common import corners, turned
 from figureground.dataset.model import BOX, ROTATED, Dataset, Item, Shape, numbers, recorded_size
-from figureground.errors import InputError
 
 PHOTO = ("image", "filename", "file", "path", "imagepath", "imagename", "filepath", "photo", "img", "imageid")
 LABEL = ("label", "class", "category", "classname", "labelname", "categoryname", "name", "categoryid", "classid")

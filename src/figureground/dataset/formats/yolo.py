@@ -5,7 +5,9 @@ from typing import Any
 
 import yaml
 
-from figureground.dataset import masks, storage
+from figureground.core import mask_codecs
+from figureground.core.errors import InputError
+from figureground.dataset import storage
 from figureground.dataset.formats.common import Entries, Options, Streams, masks_only, text_of
 from figureground.dataset.model import (
     BOX,
@@ -21,7 +23,6 @@ from figureground.dataset.model import (
     numbers,
     without,
 )
-from figureground.errors import InputError
 from figureground.images import PHOTO_SUFFIXES
 
 OWNS = ("data.yaml", "images", "labels")
@@ -179,7 +180,7 @@ def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
     rendered, lines = Rendered(), []
     for outcome in masks_only(labelled, rendered.dropped):
         assert outcome.region and labelled.size
-        ring = masks.outlines(outcome.region, through_centres=True, single=True)[0]
+        ring = mask_codecs.outlines(outcome.region, through_centres=True, single=True)[0]
         if len(ring) == 4:  # Four points would read as an oriented box.
             ring = ring[[0, 1, 2, 3, 3]]
         shares = ((ring + INTO_PIXEL) / labelled.size).ravel().tolist()

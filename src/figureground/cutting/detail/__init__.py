@@ -1,0 +1,1 @@
+"""From a coarse probability to a full-size mask and alpha."""
