@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import Example, examples
 from benchmarks.peers import Sam, grabcut
 from figureground.core.arrays import Array, Mask
 from figureground.core.files import write_atomically
 from figureground.core.geometry import Box, bounding_box
 from figureground.core.metrics import boundary_f
+from training.data.sets import Example, examples
 
 PEER_SCORES = Path("runs/peers")
 BOUNDARY_TOLERANCE = 0.008  # Of the photo's diagonal, as in the DAVIS benchmark.

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from figureground.borders.view import NETWORK_SHAPE
 from figureground.cutting.network.planes import PLANES, SIDE
 from figureground.stacking import occlusion as outlines
-from training.edge_samples import TILE
-from training.edger import mask_edger, matte_edger
+from training.confidence.train import train_confidence
 from training.export import WithSigmoid, export
 from training.loop import trained
-from training.outline_network import OutlineNetwork, train_outline_network
-from training.scene_network import SceneNetwork, train_scene_network
-from training.train_confidence import train_confidence
-from training.train_cutter import train_cutter
-from training.train_edgers import train_mask_edger, train_matte_edger
-from training.train_judge import train_judge
-from training.train_spectral import train_spectral
+from training.occlusion.train import OutlineNetwork, train_outline_network
+from training.ownership.classifier import train_judge
+from training.ownership.scene_network import SceneNetwork, train_scene_network
+from training.ownership.spectral import train_spectral
+from training.refiner.network import mask_edger, matte_edger
+from training.refiner.samples import TILE
+from training.refiner.train import train_mask_edger, train_matte_edger
+from training.segmentation.train import train_cutter
 
 
 def cutter() -> None:

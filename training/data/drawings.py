@@ -1,0 +1,92 @@
+"""Generated textures and shapes: what the training photos lack, with exact labels."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from figureground.core.arrays import Floats
+from training.data.photos import SETS, draw
+
+SUBPIXEL_BITS = 4  # OpenCV draws at fractions of a pixel given as fixed-point numbers.
+
+
+def noise(rng: Generator, side: int, cells: int, channels: int = 1) -> Floats:
+    """Smooth noise of deviation about 1, with `cells` bumps along each side."""
+    grid = rng.standard_normal((cells, cells, channels), np.float32)
+    return cv2.resize(grid, (side, side), interpolation=cv2.INTER_CUBIC).reshape(side, side, channels)
+
+
+def paint(rng: Generator, side: int, colour: Floats | None = None) -> Floats:
+    """One colour: flat, shaded or grainy."""
+    if colour is None:
+        colour = rng.uniform(0, 255, 3 if rng.random() < 0.7 else 1).astype(np.float32)
+    image = np.zeros((side, side, 3), np.float32) + colour
+    if rng.random() < 0.6:
+        image += noise(rng, side, int(rng.integers(2, 5))) * rng.uniform(0, 15)
+    if rng.random() < 0.4:
+        image += noise(rng, side, int(rng.integers(8, side // 2))) * rng.uniform(0, 14)
+    return image
+
+
+def texture(rng: Generator, side: int, *, zoom: float = 0.3) -> Floats:
+    """A square from a training photo, about `zoom` of its size, with as little of its object as a few tries find."""
+    photo = draw(rng, *SETS)
+    rows, columns = photo.labels.shape
+    size = int(np.clip(min(rows, columns) * zoom * rng.uniform(0.5, 1.5), 8, min(rows, columns)))
+    corners = [(rng.integers(rows - size + 1), rng.integers(columns - size + 1)) for _ in range(6)]
+    y, x = min(corners, key=lambda c: np.count_nonzero(photo.labels[c[0] : c[0] + size, c[1] : c[1] + size]))
+    return cv2.resize(photo.rgb[y : y + size, x : x + size], (side, side)).astype(np.float32)
+
+
+def _fixed(points: Floats) -> np.ndarray:
+    return np.round(points * 2**SUBPIXEL_BITS).astype(np.int32)
+
+
+def stroke(canvas: np.ndarray, points: Floats, width: int, value: int = 255) -> None:
+    cv2.polylines(canvas, [_fixed(points)], False, value, width, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def _fill(canvas: np.ndarray, points: Floats, value: int = 255) -> None:
+    cv2.fillPoly(canvas, [_fixed(points)], value, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def blob_outline(rng: Generator, roughness: float, corners: int = 120) -> Floats:
+    """A closed curve round the origin, of radius at most 1."""
+    angle = np.linspace(0, 2 * np.pi, corners, endpoint=False) + rng.uniform(0, 2 * np.pi)
+    waves = np.arange(2, 14)[:, None]
+    wobble = rng.normal(0, roughness, waves.shape) / waves * np.cos(waves * angle + rng.uniform(0, 7, waves.shape))
+    radius = np.exp(wobble.sum(axis=0))
+    return np.stack([np.cos(angle), np.sin(angle)], axis=1) * (radius / radius.max())[:, None]
+
+
+def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
+    """The alpha of a disc, polygon, blob, ring, wheel, twig or letters."""
+    canvas = np.zeros((side, side), np.uint8)
+    kind = rng.choice(["solid", "ring", "holes", "wheel", "twig", "letters"], p=[0.24, 0.2, 0.13, 0.25, 0.09, 0.09])
+    outline = blob_outline(rng, rng.choice([0, 0, 0.15, 0.4]), rng.choice([3, 4, 4, 6, 120, 120, 120, 120]))
+    outline = outline * radius * (1, rng.choice([1, rng.uniform(0.4, 1)]))
+    thin = max(2, int(radius * rng.uniform(0.02, 0.1)))
+    if kind == "letters":
+        text = "".join(rng.choice(list("ABDGOPQRSabdeg04689&@"), rng.integers(1, 4)))
+        corner = (int(centre[0] - radius), int(centre[1] + radius / 2))
+        cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_DUPLEX, radius / 11 / len(text), 255, thin, cv2.LINE_AA)
+    elif kind == "twig":
+        for _ in range(rng.integers(2, 7)):
+            steps = rng.normal(0, radius / 8, 2) + rng.normal(0, radius / 14, (5, 2))
+            stroke(canvas, centre + np.vstack([(0, 0), steps.cumsum(axis=0)]), thin)
+        _fill(canvas, centre + outline * rng.uniform(0.05, 0.5))
+    else:
+        _fill(canvas, centre + outline)
+    if kind in ("ring", "wheel"):
+        _fill(canvas, centre + outline * rng.uniform(0.3 if kind == "ring" else 0.7, 0.9), 0)
+    if kind == "wheel":
+        fine, spokes = rng.random() < 0.65, np.zeros_like(canvas)
+        for tip in outline[:: max(1, len(outline) // (rng.integers(10, 40) if fine else rng.integers(3, 12)))]:
+            stroke(spokes, centre + np.array([(0, 0), 0.9 * tip]), 1 if fine else thin)
+        canvas = np.maximum(canvas, spokes * (rng.uniform(0.3, 0.9) if fine else 1)).astype(np.uint8)
+        _fill(canvas, centre + outline * rng.uniform(0.05, 0.15))
+    if kind == "holes":
+        for _ in range(rng.integers(1, 6)):
+            hole = blob_outline(rng, 0.2) * radius * rng.uniform(0.08, 0.3)
+            _fill(canvas, centre + rng.uniform(-0.5, 0.5, 2) * radius + hole, 0)
+    return canvas.astype(np.float32) / 255
