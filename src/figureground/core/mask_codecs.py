@@ -1,5 +1,7 @@
 """Masks as run lengths and as polygons, and back."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -7,7 +9,10 @@ from figureground.core.arrays import Array, Mask
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
+from figureground.core.metrics import iou
 
+MIN_POLYGON_IOU = 0.985  # By our own filling, which leaves a margin for readers that round differently.
+TOLERANCES = (1.0, 0.75, 0.5, 0.3)  # Pixels; tried in turn where none is given.
 _BRIDGE_SAMPLES = 300  # Points of each outline that are tried as the ends of a bridge.
 _OVERSAMPLE, _OVERSAMPLE_UP_TO = 5, 500_000  # Outlines matter less in larger areas.
 
@@ -24,10 +29,10 @@ def from_runs(runs: list[int], shape: tuple[int, int]) -> Mask:
     return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(shape)
 
 
-def column_runs(region: Instance, frame: Box) -> list[int]:
+def column_runs(instance: Instance, frame: Box) -> list[int]:
     """Run lengths down the whole photo's columns, as COCO counts, without building the whole mask."""
-    x, y = np.nonzero(np.diff(region.mask.T, axis=1, prepend=False, append=False))
-    changes, counts = np.unique((x + region.extent.x0) * frame.height + y + region.extent.y0, return_counts=True)
+    x, y = np.nonzero(np.diff(instance.mask.T, axis=1, prepend=False, append=False))
+    changes, counts = np.unique((x + instance.extent.x0) * frame.height + y + instance.extent.y0, return_counts=True)
     # A run that ends at the foot of one column and starts again at the head of the next is one run.
     return np.diff(changes[(counts == 1) & (changes < frame.area)], prepend=0, append=frame.area).tolist()
 
@@ -57,6 +62,11 @@ def coco_runs(code: str) -> list[int]:
     return runs
 
 
+def to_rle(instance: Instance, frame: Box) -> dict[str, Any]:
+    """The mask on a photo of size `frame` as COCO's compressed run lengths, which pycocotools reads."""
+    return {"size": list(frame.shape), "counts": coco_string(column_runs(instance, frame))}
+
+
 def bridged(ring: Array, other: Array) -> Array:
     """One outline that goes round both, joined there and back where they are nearest."""
     steps = [-(-len(points) // _BRIDGE_SAMPLES) for points in (ring, other)]
@@ -83,27 +93,61 @@ def _corners(ring: Array) -> Array:
     return np.resize(ring, (max(len(ring), 3), 2))
 
 
-def outlines(region: Instance, *, through_centres: bool, single: bool = False) -> list[Array]:
-    """A polygon for each part, with its holes joined to it; with `single`, one polygon for all.
-
-    `through_centres` suits readers that fill a polygon together with its outline, as OpenCV and Pillow do.
-    Otherwise the polygon runs between pixels, as COCO's tools expect.
-    """
-    if not region.mask.any():
-        return []
-    mask = region.mask if through_centres else region.mask.repeat(2, axis=0).repeat(2, axis=1)
+def _traced(mask: Mask, through_centres: bool) -> list[list[Array]]:
+    """For each part, its outline and those of its holes. Between pixels, they are on a grid twice as fine."""
+    mask = mask if through_centres else mask.repeat(2, axis=0).repeat(2, axis=1)
     contours, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     parts: dict[int, list[Array]] = {}
     for index in sorted(range(len(contours)), key=lambda index: (tree[0, index, 3] >= 0, -len(contours[index]))):
-        ring = contours[index][:, 0].astype(np.int64)
         parent = tree[0, index, 3]
-        parts.setdefault(index if parent < 0 else parent, []).append(ring if through_centres else (ring + 1) // 2)
-    rings = [joined(part) for part in parts.values()]
-    return [_corners(ring) + region.extent[:2] for ring in ([joined(rings)] if single else rings)]
+        parts.setdefault(index if parent < 0 else parent, []).append(contours[index][:, 0].astype(np.int64))
+    return list(parts.values())
+
+
+def _simplified(ring: Array, tolerance: float, through_centres: bool) -> Array:
+    """A traced ring in pixels, by Douglas and Peucker's method. One too small to simplify stays exact."""
+    exact = ring if through_centres else (ring + 1) // 2
+    if not tolerance:
+        return exact
+    # The midpoints of the pixels' edges follow a slope evenly, where their corners zigzag.
+    points = exact if through_centres else (exact + np.roll(exact, 1, axis=0))[(exact != np.roll(exact, 1, 0)).any(1)] / 2
+    fewer = cv2.approxPolyDP(points.astype(np.float32), tolerance, closed=True)[:, 0].astype(points.dtype)
+    return fewer if 3 <= len(fewer) < len(_corners(exact)) else exact
+
+
+def to_polygons(
+    instance: Instance, tolerance: float | None = 1.0, *, through_centres: bool = False, single: bool = False
+) -> list[Array]:
+    """A polygon of N x 2 points for each part of the mask, with its holes joined to it by bridges of no width.
+
+    Parameters
+    ----------
+    tolerance : float or None
+        How many pixels the polygon may stray from the outline; 0 is exact. None takes the largest, up to 1, that
+        keeps its IoU with the mask above 0.98.
+    through_centres : bool
+        For readers that fill a polygon together with its outline, as OpenCV and Pillow do. Otherwise the polygon
+        runs between pixels, as COCO's tools expect.
+    single : bool
+        Join all parts into one polygon.
+    """
+    if tolerance is not None and not 0 <= tolerance < np.inf:
+        raise InputError(f"tolerance must be a number of pixels, 0 or more, not {tolerance!r}")
+    if not instance.mask.any():
+        return []
+    parts, extent = _traced(instance.mask, through_centres), instance.extent
+    for tried in (*TOLERANCES, 0) if tolerance is None else (tolerance,):
+        rings = [joined([_simplified(ring, tried, through_centres) for ring in part]) for part in parts]
+        polygons = [_corners(ring) + extent[:2] for ring in ([joined(rings)] if single else rings)]
+        if tolerance is None and tried:
+            drawn = filled([each.ravel().tolist() for each in polygons], extent, through_centres=through_centres)
+            if iou(drawn.on(extent), instance.mask) > MIN_POLYGON_IOU:
+                break
+    return polygons
 
 
 def filled(rings: list[list[float]], frame: Box, *, through_centres: bool) -> Instance:
-    """The pixels inside any of the rings. See `outlines` for the two conventions."""
+    """The pixels inside any of the rings. See `to_polygons` for the two conventions."""
     polygons = [np.reshape(ring, (-1, 2)) for ring in rings if ring]
     points = np.vstack(polygons or [np.zeros((1, 2))])
     box = Box(*np.floor(points.min(axis=0)).astype(int).tolist(), *(points.max(axis=0) + 2).astype(int).tolist())

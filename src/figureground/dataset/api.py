@@ -1,43 +1,56 @@
-"""`label` and `read_labels`: the user's arguments are checked here, and trusted below."""
+"""`label`: the user's arguments are checked here, and trusted below."""
 
-import hashlib
-import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import fields
+from dataclasses import replace
 
-from figureground import images as pictures
-from figureground.core.arrays import Array
-from figureground.core.choices import METHODS
-from figureground.core.errors import InputError, check_choice
+from figureground.core.errors import InputError
 from figureground.core.files import PathLike
-from figureground.core.instance import label_image
-from figureground.dataset import assembly, photos, storage
-from figureground.dataset.formats.common import Options
-from figureground.dataset.model import MASK, Dataset, Item
-from figureground.dataset.placing import Placement
-from figureground.dataset.reading import read_dataset
-from figureground.dataset.running import divide, run_parts
-from figureground.dataset.state import Job
+from figureground.dataset import formats, storage
+from figureground.dataset.formats.common import OutputOptions
+from figureground.dataset.jobs import running
+from figureground.dataset.jobs.job import add_output, open_database, sync
+from figureground.dataset.jobs.migration import place_corrections
+from figureground.dataset.jobs.running import Progress
+from figureground.dataset.jobs.worker import CutOptions, Plan
+from figureground.dataset.output import publishing
+from figureground.dataset.reading import PHOTOS, read_dataset
+from figureground.dataset.store.database import FOLDER_FILE, JOB_FILE, Database, locked, read_mark, state_path
+from figureground.dataset.store.tables import Tables
 from figureground.dataset.summary import Summary
-from figureground.dataset.worker import WRITERS
-from figureground.images import Photo
 
 
-def _fingerprint(dataset: Dataset) -> str:
-    """A digest of what the annotations say, wherever they lie."""
-    digest = hashlib.sha256(json.dumps([dataset.head.categories, dataset.head.fields]).encode())
-    for item in dataset.items:
-        shapes = [[getattr(shape, field.name) for field in fields(shape)] for shape in item.shapes]
-        digest.update(json.dumps([item.name, item.size, item.id, item.split, item.fields, shapes]).encode())
-    return digest.hexdigest()
+def _check_folders(source: str, folder: str, options: OutputOptions) -> None:
+    """Refuse, before anything is written, an output folder that holds the input or someone's files."""
+    if source == folder:
+        raise InputError("the output folder must not be the dataset's own; a folder inside it will do")
+    if storage.exists(folder) and not storage.is_folder(folder):
+        raise InputError(f"{folder} is a file; name a folder for the output")
+    if (mark := read_mark(folder)) is None:
+        publishing.check_free(folder, options, None)
+    elif mark["file"] == FOLDER_FILE:
+        raise InputError(f"{folder} holds the editor's work on its photos; choose another output folder")
+    elif any(storage.relative(source, folder).split("/")[0] in writer.OWNS for writer in formats.writers().values()):
+        raise InputError(f"{source} is this job's own output; choose another output folder")
 
 
-def _photo_folder(images: PathLike | None) -> str | None:
-    folder = None if images is None else storage.location(images)
-    if folder and not storage.is_folder(folder):
-        raise InputError(f"the photo folder {folder} does not exist")
-    return folder
+def _set_options(tables: Tables, cutting: CutOptions, options: OutputOptions) -> None:
+    """Finished masks stay, so a run that asks for other ones is refused."""
+    for name, before in tables.setting("cutting", {}).items() if tables.setting("methods") else ():
+        if before != getattr(cutting, name):
+            raise InputError(
+                f"{tables.folder} holds masks cut with other options ({name} {before}); "
+                "give the same again, or choose another output folder"
+            )
+    tables.set("cutting", vars(cutting))
+    earlier = next((each for each in tables.setting("outputs", []) if each["to"] == options.to), {})
+    add_output(tables, replace(options, tolerance=earlier.get("tolerance")) if options.tolerance is None else options)
+
+
+def _other_weights(database: Database, cutting: CutOptions) -> int:
+    """How many of the job's runs used weights that differ from those here."""
+    present = cutting.described(cutting.segmenter())
+    with database.read() as tables:
+        return sum(method != present for method in tables.setting("methods", {}).values())
 
 
 def label(
@@ -46,66 +59,72 @@ def label(
     *,
     images: PathLike | None = None,
     to: str = "coco",
-    method: str = "network",
+    method: str | None = None,
+    quality: str = "fine",
+    model: PathLike | None = None,
     polygons: bool = False,
+    tolerance: float | None = None,
     exclusive: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Summary:
-    """Turn a dataset of boxes into one of masks. Called again with the same arguments, it resumes.
+    """Turn a dataset of boxes into one of masks.
+
+    Called again on the same output folder, it cuts only what is new, and keeps every edit that still applies.
 
     Parameters
     ----------
-    annotations : a COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio or CSV file, or a folder of them
-    out : the output folder. It, `annotations` and `images` may be fsspec URLs.
-    images : the photos' folder, if they are not in a usual place near the annotations
-    to : "coco", "yolo", "labelme", "cvat", or "png" for instance and class pictures
-    method : as for `cut`
-    polygons : write COCO polygons in place of run lengths
-    exclusive : give each pixel to one object, the one in front
-    workers : how many local threads to use; all cores by default
-    scheduler : the address of a Dask scheduler, whose workers then do the cutting
-    progress : called with the boxes done and their total
+    annotations : str or path
+        A COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML or CSV file, or a folder of them.
+        In a folder of photos without annotations, every object is cut.
+    out : str or path
+        The output folder. It, `annotations` and `images` may be fsspec URLs.
+    images : str or path, optional
+        The photos' folder, if they are not in a usual place near the annotations.
+    to : {"coco", "yolo", "labelme", "cvat", "png"}
+        The output format; "png" is instance and class pictures.
+    method, quality, model
+        As for `cut`.
+    polygons : bool
+        Write COCO polygons in place of run lengths.
+    tolerance : float, optional
+        How many pixels a polygon may stray from its mask; 0 is exact. By default, that of the job's last run, or
+        else the largest up to 1 that keeps each object's IoU above 0.98.
+    exclusive : bool
+        Give each pixel to one object, the one in front.
+    workers : int, optional
+        How many local threads to use; all cores by default.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the cutting.
+    progress : callable, optional
+        Called with the boxes done in this run and their total.
 
-    A missing or broken photo does not stop the job; see `Summary.failures`.
+    Returns
+    -------
+    Summary
+        A missing or broken photo does not stop the job; it is among the `failures`.
     """
-    check_choice("to", to, WRITERS)
-    check_choice("method", method, METHODS)
+    options, cutting = OutputOptions(to, polygons and to == "coco", exclusive, tolerance), CutOptions.of(method, quality, model)
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
-    if storage.location(annotations) == storage.location(out):
-        raise InputError("the output folder must not be the dataset's own; a folder inside it will do")
-    folder, dataset = _photo_folder(images), read_dataset(storage.location(annotations))
-    parts, options = divide(dataset.items), Options(to, method, polygons and to == "coco", exclusive)
-    job = Job(storage.location(out), folder, options, dataset.head, _fingerprint(dataset), len(parts))
-    job.begin([*WRITERS[to].OWNS, *assembly.OWNS])
-    job.tidy()
-    job.put("unread.json", +dataset.unread)
-    done, total = 0, sum(shape.wants_cutting for item in dataset.items for shape in item.shapes)
-    for boxes in run_parts(job, dataset.items, parts, scheduler, workers):
-        done += boxes
-        if progress:
-            progress(done, total)
-    return assembly.assemble(job)
-
-
-def read_labels(annotations: PathLike, *, images: PathLike | None = None) -> Iterator[tuple[Photo, Array]]:
-    """Each photo of a dataset with a label image of its polygons and masks, in which a later one covers an earlier.
-
-    It reads every format that `label` does, MIT LabelMe XML among them.
-    """
-    folder, dataset = _photo_folder(images), read_dataset(storage.location(annotations))
-
-    if not any(shape.kind == MASK or shape.rings for item in dataset.items for shape in item.shapes):
-        raise InputError(f"{annotations} holds no polygons or masks; figureground.label makes masks from boxes")
-
-    def labelled(item: Item) -> tuple[Photo, Array]:
-        try:
-            photo = pictures.open(photos.photo_bytes(item, (photos.locate(item, folder) or [None])[0]))
-            regions = [o.region for o in Placement.of(item, photo, Counter()).outcomes(dataset.head, item) if o.region]
-        except InputError as error:
-            raise InputError(f"{item.name}: {error}") from error
-        return photo, label_image(regions, range(len(regions)), photo.frame)
-
-    return map(labelled, dataset.items)
+    source, folder = storage.location(annotations), storage.location(out)
+    dataset = read_dataset(source, None if images is None else storage.location(images))
+    _check_folders(source, folder, options)
+    plan = Plan(dataset.header.format, cutting, dataset.header.format == PHOTOS, options.needs_depth)
+    with locked(folder):
+        database = open_database(folder, JOB_FILE)
+        publishing.check_free(folder, options, database.id)
+        database.write(lambda tables: _set_options(tables, cutting, options))
+        notes = sync(database, dataset, source)
+        del dataset
+        with database.read() as tables:
+            tasks = running.tasks_for(tables, (photo for photo in tables.photos() if not photo.error), plan)
+        counts = running.run(database, plan, tasks, workers=workers, scheduler=scheduler, progress=progress)
+        database.write(place_corrections)
+        summary = publishing.publish(database)
+    notes["photos replaced since the last run"] = counts["replaced"]
+    notes["earlier runs with other weights, whose masks are kept"] = _other_weights(database, cutting)
+    notes["folders whose work in the editor is no part of this job"] = storage.exists(state_path(source, FOLDER_FILE))
+    summary.cut, summary.notes = min(counts["cut"], summary.masks), summary.notes + Counter(+notes)
+    return summary

@@ -1,6 +1,6 @@
 """From a file's coordinates to the pixels of the photo as a viewer shows it."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -10,8 +10,8 @@ from figureground.core import mask_codecs
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box, reframe
 from figureground.core.instance import Instance
-from figureground.dataset.model import BOX, MASK, POLYGON, Head, Item, Outcome, Shape
-from figureground.images import Photo, check_size
+from figureground.dataset.records import BOX, MASK, POLYGON, UNCUT, UNREVIEWED, Annotation, Item, Shape
+from figureground.images import check_size
 from figureground.images.reading import TURNS, upright
 
 SAME_PROPORTIONS = 0.02
@@ -21,26 +21,36 @@ THROUGH_CENTRES = ("yolo", "labelme")  # Formats whose tools fill a polygon toge
 
 @dataclass(frozen=True)
 class Placement:
-    """Coordinates refer to a picture of size `source`; turned by an EXIF `orientation` and scaled, it fills `frame`."""
+    """Coordinates refer to a picture of size `source`; turned by an EXIF `orientation` and scaled, it fills `frame`.
+
+    Masks refer to one of size `recorded`, which differs from `source` where coordinates are shares.
+    """
 
     source: tuple[int, int]
+    recorded: tuple[int, int]
     frame: Box
     orientation: int = 1
 
     @classmethod
-    def of(cls, item: Item, photo: Photo, notes: Counter[str]) -> "Placement":
-        size = photo.width, photo.height
+    def of(cls, item: Item, size: Sequence[int], orientation: int = 1) -> "Placement":
+        """For a photo of this upright size, which was stored with this EXIF orientation."""
+        frame = Box(0, 0, *size)
         width, height = item.size or size
-        source = (1, 1) if item.relative else (width, height)
-        if (width, height) == size:
-            return cls(source, photo.frame)
-        if abs(width * size[1] / (height * size[0]) - 1) < SAME_PROPORTIONS and (height, width) != size:
-            notes["photos labelled at another scale"] += 1
-            return cls(source, photo.frame)
-        if abs(height * size[1] / (width * size[0]) - 1) < SAME_PROPORTIONS and photo.orientation in QUARTER_TURNS:
-            notes["photos labelled before EXIF rotation"] += 1
-            return cls(source, photo.frame, photo.orientation)
-        raise InputError(f"it is {size[0]} x {size[1]}, but its annotations were made on {width} x {height}")
+        recorded = width, height
+        source = (1, 1) if item.relative else recorded
+        is_scaled = abs(width * frame.height / (height * frame.width) - 1) < SAME_PROPORTIONS
+        if recorded == frame[2:] or (is_scaled and recorded != frame.shape):
+            return cls(source, recorded, frame)
+        if abs(height * frame.height / (width * frame.width) - 1) < SAME_PROPORTIONS and orientation in QUARTER_TURNS:
+            return cls(source, recorded, frame, orientation)
+        raise InputError(f"it is {frame.width} x {frame.height}, but its annotations were made on {width} x {height}")
+
+    @property
+    def note(self) -> str | None:
+        """What a summary says of photos placed in this way."""
+        if self.orientation != 1:
+            return "photos labelled before EXIF rotation"
+        return "photos labelled at another scale" if self.recorded != self.frame[2:] else None
 
     @property
     def moves(self) -> bool:
@@ -60,12 +70,12 @@ class Placement:
             rings = shape.rings and [self.points(ring) for ring in shape.rings]
             shape = replace(shape, points=self.points(shape.points), rings=rings, fields=fields)
         if shape.kind == BOX:
-            return replace(shape, points=np.sort(np.reshape(shape.points, (2, 2)), axis=0).ravel().tolist())
+            xa, ya, xb, yb = shape.points
+            return replace(shape, points=[min(xa, xb), min(ya, yb), max(xa, xb), max(ya, yb)])
         return shape
 
-    def region(self, shape: Shape, size: list[int] | None) -> Instance:
-        """The pixels of a shape that is a mask, from a photo of the recorded `size`."""
-        source = Box(0, 0, *(size or self.frame[2:]))
+    def _mask(self, shape: Shape) -> Instance:
+        source = Box(0, 0, *self.recorded)
         check_size(source.width, source.height)
         if isinstance(shape.runs, str):
             box, mask = source, mask_codecs.from_runs(mask_codecs.coco_runs(shape.runs), source.shape[::-1]).T
@@ -73,20 +83,18 @@ class Placement:
             box = Box(*map(round, shape.points))
             check_size(box.width, box.height)
             mask = mask_codecs.from_runs(shape.runs or [], box.shape)
-        if not self.moves:
+        if self.orientation == 1 and source == self.frame:
             return Instance.trimmed(reframe(mask, box, box.intersection(self.frame)), box.intersection(self.frame))
         turned = upright(reframe(mask, box, source), self.orientation).astype(np.uint8)
-        return Instance.trimmed(
-            cv2.resize(turned, self.frame[2:], interpolation=cv2.INTER_NEAREST_EXACT) > 0, self.frame
-        )
+        resized = cv2.resize(turned, self.frame[2:], interpolation=cv2.INTER_NEAREST_EXACT)
+        return Instance.trimmed(resized > 0, self.frame)
 
-    def outcomes(self, head: Head, item: Item) -> list[Outcome]:
-        """The item's shapes in place, with the masks that they already have."""
-        results = [Outcome(self.shape(shape)) for shape in item.shapes]
-        for shape, outcome in zip(item.shapes, results, strict=True):
-            if shape.kind == MASK:
-                outcome.region = self.region(shape, item.size)
-            elif shape.kind == POLYGON or shape.rings:
-                rings = outcome.shape.rings or []
-                outcome.region = mask_codecs.filled(rings, self.frame, through_centres=head.format in THROUGH_CENTRES)
-        return results
+    def annotation(self, shape: Shape, label: str, format: str) -> Annotation:
+        """A shape that was read from this format, in place, with the mask that it already has."""
+        placed, instance = self.shape(shape), None
+        if shape.kind == MASK:
+            instance = self._mask(shape)
+        elif shape.kind == POLYGON or shape.rings:
+            instance = mask_codecs.filled(placed.rings or [], self.frame, through_centres=format in THROUGH_CENTRES)
+        instance = instance and replace(instance, label=label, id=shape.id)
+        return Annotation(placed, label, instance, UNCUT if shape.needs_cutting else UNREVIEWED)

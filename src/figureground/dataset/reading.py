@@ -1,141 +1,88 @@
 """Recognising which format was given, and reading it into a `Dataset`."""
 
-import csv
 import json
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from fnmatch import translate
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-import yaml
 from defusedxml.ElementTree import fromstring
 
 from figureground.core.errors import InputError
-from figureground.core.text import unique_name
-from figureground.dataset import storage
-from figureground.dataset.formats import coco, cvat, label_studio, labelme, table, voc, yolo
-from figureground.dataset.formats.common import text_of
-from figureground.dataset.model import Dataset, Head, Item, Shape, safe_name
+from figureground.dataset import formats, storage
+from figureground.dataset.formats import yolo
+from figureground.dataset.formats.common import error_context, parse_yaml, text_of
+from figureground.dataset.records import Dataset, Header, Item
+from figureground.images import is_photo_name
 
-READERS = {
-    "coco": coco,
-    "yolo": yolo,
-    "voc": voc,
-    "labelme": labelme,
-    "cvat": cvat,
-    "label_studio": label_studio,
-    "csv": table,
-}
-_SUFFIXES = (".json", ".xml", ".yaml", ".yml", ".csv", ".tsv")
-_KNOWN = "COCO, YOLO, Pascal VOC, labelme, CVAT XML, Label Studio JSON or CSV"
+PHOTOS = "photos"  # The format of a folder without annotations.
 MAX_NESTING = 50
-
-
-@contextmanager
-def blaming(where: str) -> Iterator[None]:
-    """Whatever a malformed file makes a reader raise becomes one line that names the file."""
-    try:
-        yield
-    except KeyError as error:
-        raise InputError(f"{where}: the field {error} is missing") from error
-    except UnicodeError as error:
-        raise InputError(f"{where} is not UTF-8 text; save it again as UTF-8") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{where} is not valid JSON: {error}") from error
-    except RecursionError as error:
-        raise InputError(f"{where} is nested too deeply") from error
-    except OSError as error:
-        raise InputError(f"cannot read {where}: {error.strerror or error}") from error
-    except (TypeError, AttributeError, LookupError, OverflowError) as error:
-        raise InputError(f"{where} is not laid out as its format requires ({error})") from error
-    except (ValueError, ParseError, yaml.YAMLError, csv.Error) as error:
-        raise InputError(f"{where}: {' '.join(str(error).split())}") from error
+_KNOWN = "COCO, YOLO, Pascal VOC, labelme, CVAT XML, Label Studio JSON, Create ML or CSV"
 
 
 def _parse(where: str) -> tuple[str | None, Any]:
     """A file's format, or None if it is no annotation file, and its parsed content."""
     data, suffix = storage.read_annotations(where), posixpath.splitext(where)[1].lower()
     if suffix == ".xml":
-        root = fromstring(data.lstrip() if data.lstrip().startswith(b"<?") else data)
-        kind = "labelme" if root.find("object/polygon/pt") is not None else "voc"
-        return {"annotations": "cvat", "annotation": kind}.get(root.tag), root
-    if suffix in (".yaml", ".yml"):
-        parsed = yolo.parse_yaml(data)
-        return "yolo" if isinstance(parsed, dict) and parsed.keys() & {"names", "nc"} else None, parsed
-    if suffix != ".json":
-        return "csv", text_of(data)
-    parsed = json.loads(data)
-    if isinstance(parsed, dict) and "data" not in parsed:
-        return "coco" if "images" in parsed else "labelme" if "shapes" in parsed else None, parsed
-    tasks = parsed if isinstance(parsed, list) else [parsed]
-    return "label_studio" if tasks and isinstance(tasks[0], dict) and "data" in tasks[0] else None, tasks
+        parsed: Any = fromstring(data.lstrip() if data.lstrip().startswith(b"<?") else data)
+    else:
+        parsed = {".json": json.loads, ".yaml": parse_yaml, ".yml": parse_yaml}.get(suffix, text_of)(data)
+    return next((name for name, reader in formats.readers().items() if reader.recognises(where, parsed)), None), parsed
 
 
-def _read_folder(where: str) -> Dataset | None:
+def _natural_order(path: str) -> list[Any]:
+    """A sort key by which img2 comes before img10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,18})", path.casefold()))]
+
+
+def read_photos(folder: str, files: list[str] | None = None) -> Dataset:
+    """The photos below a folder, as a dataset without annotations."""
+    paths = (storage.relative(file, folder) for file in files or storage.files_under(folder) if is_photo_name(file))
+    return Dataset(Header(PHOTOS), items=[Item(name, folder) for name in sorted(paths, key=_natural_order)])
+
+
+def _read_folder(where: str, images: str | None) -> Dataset:
     """In a format with a file for each photo, a file that cannot be read costs only that photo."""
-    files = storage.files_under(where)
-    datasets: dict[str, Dataset] = {}
-    sources, broken = [], []
-    for file in (file for file in files if file.lower().endswith(_SUFFIXES)):
+    files, readers = storage.files_under(where), formats.readers()
+    is_candidate = re.compile("|".join(translate(f"*/{each}") for r in readers.values() for each in r.PATTERNS)).match
+    dataset, first, broken, unknown = None, "", [], []
+    for file in (file for file in files if is_candidate(file.lower())):
+        folder, name = posixpath.split(file)
         try:
-            with blaming(file):
-                kind, parsed = _parse(file)
-                if kind and (kind != "csv" or table.find_header(parsed)):
-                    sources += [posixpath.basename(file)] * (kind not in datasets or kind == "yolo")
-                    if len(sources) > 1:
-                        break
-                    READERS[kind].read(datasets.setdefault(kind, Dataset(Head(kind))), file, parsed)
+            with error_context(file):
+                format, parsed = _parse(file)
+                if format and (dataset is None or (format == dataset.header.format != "yolo")):
+                    dataset, first = dataset or Dataset(Header(format), images), first or name
+                    readers[format].read(dataset, file, parsed)
+                    continue
         except InputError as error:
-            broken.append(Item(posixpath.basename(file), where, error=str(error)))
-    if len(sources) > 1:
-        raise InputError(f"{where} holds both {sources[0]} and {sources[1]}; name the one to read")
-    dataset = next(iter(datasets.values()), None)
-    if broken and not (dataset and dataset.items and dataset.head.format in ("voc", "labelme")):
+            broken.append(Item(name, folder, sidecar=posixpath.splitext(name)[0], error=str(error)))
+            continue
+        if format:
+            raise InputError(f"{where} holds both {first} and {name}; name the one to read")
+        unknown.append(name)
+    if broken and not (dataset and any(item.sidecar for item in dataset.items)):
         raise InputError(broken[0].error)
     if dataset:
         dataset.items += broken
-    elif any(file.endswith(".txt") for file in files):
-        with blaming(where):
-            yolo.read(dataset := Dataset(Head("yolo")), where, None)
+    elif yolo.holds_labels(files):
+        with error_context(where):
+            yolo.read(dataset := Dataset(Header("yolo"), images), where, None)
+    else:
+        dataset = read_photos(where, files)
+        if unknown:
+            dataset.unread[f"files in no known annotation format, such as {unknown[0]}"] = len(unknown)
     return dataset
 
 
-def _read_file(where: str) -> Dataset | None:
-    with blaming(where):
-        kind, parsed = _parse(where)
-        if kind is None:
+def _read_file(where: str, images: str | None) -> Dataset | None:
+    with error_context(where):
+        format, parsed = _parse(where)
+        if format is None and not isinstance(parsed, str):
             return None
-        READERS[kind].read(dataset := Dataset(Head(kind)), where, parsed)
+        format = format or "csv"  # Whose reader says what a header needs.
+        formats.readers()[format].read(dataset := Dataset(Header(format), images), where, parsed)
         return dataset
-
-
-def _number(records: list[Item] | list[Shape]) -> None:
-    """Give an id to each record that has none, or whose id an earlier one has."""
-    taken = {str(record.id) for record in records}
-    fresh, seen = (number for number in count(1) if str(number) not in taken), set()
-    for record in records:
-        if record.id is not None and str(record.id) in seen:
-            record.fields["original_id"], record.id = record.id, None
-        record.id = next(fresh) if record.id is None else record.id
-        seen.add(str(record.id))
-
-
-def _name(items: list[Item]) -> None:
-    """Give each item its name in the output, and the paths under which to look for its photo."""
-    paths = [re.split(r"[\\/]+", item.name) for item in items]
-    namesakes = Counter(parts[-1] for parts in {tuple(parts) for parts in paths})
-    taken: dict[str, set[str]] = {}
-    for item, parts in zip(items, paths, strict=True):
-        item.stem = unique_name(
-            safe_name(posixpath.splitext(parts[-1])[0]), taken.setdefault(item.split_folder.casefold(), set())
-        )
-        # A path from another machine still ends rightly. Its bare name will do unless another photo shares it.
-        tails = range(len(parts) if namesakes[parts[-1]] == 1 else max(1, len(parts) - 1))
-        item.lookups = list(dict.fromkeys([*("/".join(parts[start:]) for start in tails), *item.lookups]))
 
 
 def _check_nesting(value: Any, depth: int = 0) -> None:
@@ -146,23 +93,29 @@ def _check_nesting(value: Any, depth: int = 0) -> None:
             _check_nesting(each, depth + 1)
 
 
-def read_dataset(where: str) -> Dataset:
-    """Read an annotation file, or a folder of them."""
+def read_dataset(where: str, images: str | None = None) -> Dataset:
+    """Read an annotation file, a folder of them, or a folder of photos."""
     if not storage.exists(where):
         raise InputError(f"cannot read {where}: no such file or folder")
-    dataset = _read_folder(where) if storage.is_folder(where) else _read_file(where)
+    if images and not storage.exists(images):
+        raise InputError(f"the photo folder {images} does not exist")
+    dataset = _read_folder(where, images) if storage.is_folder(where) else _read_file(where, images)
     if dataset is None or not dataset.items:
         raise InputError(f"{where} holds no photos' annotations in {_KNOWN}")
-    shapes = [shape for item in dataset.items for shape in item.shapes]
-    with blaming(where):
-        if finish := getattr(READERS[dataset.head.format], "finish", None):
+    header, items = dataset.header, dataset.items
+    with error_context(where):
+        if finish := getattr(formats.readers().get(header.format), "finish", None):
             finish(dataset)
-        _check_nesting(
-            [dataset.head.fields, dataset.head.categories, *([item.id, item.fields] for item in dataset.items)]
-        )
-        _check_nesting([shape.id, shape.fields, shape.attributes] for shape in shapes)
-        json.dumps(dataset.head.fields)
-    _number(dataset.items)
-    _number(shapes)
-    _name(dataset.items)
+        _check_nesting([header.fields, header.categories, *([item.id, item.fields] for item in items)])
+        _check_nesting([shape.id, shape.fields, shape.attributes] for item in items for shape in item.shapes)
+        json.dumps(header.fields)
     return dataset
+
+
+def photo_bytes(item: Item, path: str | None, format: str) -> bytes:
+    """The encoded photo of an item that was read from this format, and whose file is at `path`."""
+    where = item.embedded or path
+    if where is None:
+        raise InputError("the photo was not found")
+    with error_context(where):
+        return formats.readers()[format].embedded_photo(item) if item.embedded else storage.read(where)

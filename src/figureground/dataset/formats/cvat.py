@@ -15,17 +15,17 @@ from figureground.core import mask_codecs
 from figureground.core.errors import InputError
 from figureground.core.instance import Instance
 from figureground.core.text import xml_safe
-from figureground.dataset.formats.common import Entries, Options, Streams, corners, ellipse, extent, own_rings, turned
-from figureground.dataset.model import (
+from figureground.dataset.formats.common import Entries, OutputOptions, Streams, corners, ellipse, error_context, own_rings, turned
+from figureground.dataset.records import (
     BOX,
     MASK,
     POLYGON,
     ROTATED,
     Dataset,
-    Head,
+    Header,
     Item,
-    Labelled,
-    Outcome,
+    LabelledPhoto,
+    Annotation,
     Rendered,
     Shape,
     numbers,
@@ -34,6 +34,8 @@ from figureground.dataset.model import (
     without,
 )
 
+PATTERNS = ("*.xml",)
+NUMBERS_CLASSES = COPIES_PHOTOS = NEEDS_DEPTH = True
 OWNS = ("annotations.xml", "images")
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 _GEOMETRY = ("label", "points", "rle", "left", "top", "width", "height", "rotation", *_CORNERS)
@@ -47,11 +49,15 @@ _FROM_LABELME = {
 }
 
 
-def _shape(head: Head, element: Element) -> Shape:
+def recognises(where: str, parsed: Any) -> bool:
+    return isinstance(parsed, Element) and parsed.tag == "annotations"
+
+
+def _shape(header: Header, element: Element) -> Shape:
     values = element.attrib
     attributes = {each.get("name", ""): each.text or "" for each in element.iterfind("attribute")}
     shape = Shape(
-        head.category(values["label"]), element.tag, [], fields=without(values, *_GEOMETRY), attributes=attributes
+        header.category(values["label"]), element.tag, [], fields=without(values, *_GEOMETRY), attributes=attributes
     )
     shape.crowd = attributes.pop("iscrowd", "").lower() in ("true", "1")
     degrees = numbers([values.get("rotation") or 0, 0])[0] % 360
@@ -78,20 +84,22 @@ def _shape(head: Head, element: Element) -> Shape:
 def read(dataset: Dataset, where: str, parsed: Element) -> None:
     if parsed.find("track") is not None:
         raise InputError("it holds video tracks; export it as 'CVAT for images'")
-    head = dataset.head
+    header = dataset.header
     if (meta := parsed.find("meta")) is not None:
-        head.fields.setdefault("cvat_meta", tostring(meta, encoding="unicode").strip())
+        header.fields.setdefault("cvat_meta", tostring(meta, encoding="unicode").strip())
         for label in meta.iterfind("*/labels/label"):
-            head.category(
+            header.category(
                 label.findtext("name", ""), **({"color": colour} if (colour := label.findtext("color")) else {})
             )
     for element in parsed.iterfind("image"):
         values = element.attrib
+        with error_context(f"photo {values['name']}"):
+            shapes = [_shape(header, child) for child in element]
         item = Item(
             values["name"],
             posixpath.dirname(where),
             recorded_size(values.get("width"), values.get("height")),
-            [_shape(head, child) for child in element],
+            shapes,
             id=int(values["id"]) if "id" in values else None,
             split=values.get("subset"),
             fields=without(values, "id", "name", "width", "height", "subset"),
@@ -103,58 +111,60 @@ def _text(value: Any) -> str:
     return xml_safe(value if isinstance(value, str) else json.dumps(value))
 
 
-def _geometry(head: Head, outcome: Outcome) -> tuple[str, dict[str, Any]] | None:
-    shape, rings = outcome.shape, own_rings(outcome)
+def _geometry(header: Header, annotation: Annotation) -> tuple[str, dict[str, Any]] | None:
+    shape, rings = annotation.shape, own_rings(annotation)
 
     def listed(points: list[float]) -> dict[str, str]:
         return {"points": ";".join(f"{x:.2f},{y:.2f}" for x, y in np.reshape(points, (-1, 2)))}
 
-    if rings and len(rings) == 1 and head.format == "cvat":
+    if rings and len(rings) == 1 and header.format == "cvat":
         return POLYGON, listed(rings[0])
-    if outcome.region and outcome.region.area:
-        region = Instance.trimmed(outcome.region.mask, outcome.region.extent)
-        x, y, _, _ = box = region.extent
-        rle = ", ".join(map(str, mask_codecs.runs_of(region.mask)))
+    if annotation.instance and annotation.instance.area:
+        instance = Instance.trimmed(annotation.instance.mask, annotation.instance.extent)
+        x, y, _, _ = box = instance.extent
+        rle = ", ".join(map(str, mask_codecs.runs_of(instance.mask)))
         return MASK, {"rle": rle, "left": x, "top": y, "width": box.width, "height": box.height}
     if shape.kind in (BOX, ROTATED):
-        return BOX, {key: f"{value:.2f}" for key, value in zip(_CORNERS, extent(outcome), strict=True)}
-    if shape.kind in _FROM_LABELME or (head.format == "cvat" and shape.points and shape.kind != MASK):
+        return BOX, {key: f"{value:.2f}" for key, value in zip(_CORNERS, annotation.box, strict=True)}
+    if shape.kind in _FROM_LABELME or (header.format == "cvat" and shape.points and shape.kind != MASK):
         return _FROM_LABELME.get(shape.kind, shape.kind), listed(shape.points)
     return None
 
 
-def render(head: Head, labelled: Labelled, options: Options) -> Rendered:
-    item, rendered, own = labelled.item, Rendered(), head.format == "cvat"
-    width, height = labelled.size or (0, 0)
+def render(header: Header, photo: LabelledPhoto, options: OutputOptions) -> Rendered:
+    item, rendered, own = photo.item, Rendered(), header.format == "cvat"
+    width, height = photo.size or (0, 0)
     # CVAT matches annotations to photos by name, so a name changes only if it would not be a safe path.
-    is_safe = all(part == safe_name(part) for part in item.name.split("/"))
-    name = item.name if is_safe else item.stem + labelled.suffix
-    if labelled.photo is not None:
-        rendered.files[posixpath.join("images", item.split_folder if item.split else "", name)] = labelled.photo
+    name = item.name if own else photo.name.removeprefix("images/").removeprefix(f"{item.split}/")
+    if any(part != safe_name(part) for part in name.split("/")) or (item.embedded and not own):
+        name = item.stem + photo.suffix
+    if photo.data is not None:
+        rendered.add_copy(posixpath.join("images", item.split_folder if item.split else "", name), photo.data)
     values = (item.fields if own else {}) | {"id": item.id, "name": name, "width": width, "height": height}
     image = Element(
         "image", {key: _text(value) for key, value in (values | ({"subset": item.split} if item.split else {})).items()}
     )
     rendered.dropped["photo fields"] += 0 if own else len(item.fields)
     declared = set()
-    for outcome in labelled.outcomes:
-        shape = outcome.shape
-        if own and "xml" in shape.fields and labelled.size == item.size:
-            image.append(fromstring(shape.fields["xml"]))
-        elif geometry := _geometry(head, outcome):
+    for annotation in photo.annotations:
+        shape = annotation.shape
+        if own and "xml" in shape.fields and photo.size == item.size:
+            image.append(element := fromstring(shape.fields["xml"]))
+            element.set("label", _text(annotation.label))
+        elif geometry := _geometry(header, annotation):
             fields = without(shape.fields, "xml") if own else {}
             values = (
-                {"label": head.name_of(shape), "occluded": 0, "source": "auto", "z_order": 0} | fields | geometry[1]
+                {"label": annotation.label, "occluded": 0, "source": "auto", "z_order": 0} | fields | geometry[1]
             )
-            values |= {"z_order": outcome.depth} if outcome.region else {}
+            values |= {"z_order": annotation.depth} if annotation.instance else {}
             element = SubElement(image, geometry[0], {key: _text(value) for key, value in values.items()})
             attributes = ({} if own else without(shape.fields, "area")) | shape.attributes
-            attributes |= {"id": shape.id} if head.format == "coco" else {}
+            attributes |= {"id": shape.id} if header.format == "coco" else {}
             attributes |= {"iscrowd": True} if shape.crowd else {}
-            attributes |= {"confidence": outcome.confidence} if outcome.confidence is not None else {}
+            attributes |= {"confidence": annotation.confidence} if annotation.confidence is not None else {}
             for key, value in attributes.items():
                 SubElement(element, "attribute", name=_text(key)).text = _text(value)
-                declared.add((_text(head.name_of(shape)), _text(key)))
+                declared.add((_text(annotation.label), _text(key)))
         else:
             rendered.dropped[f"{shape.kind} shapes"] += 1
     indent(image, level=1)
@@ -178,11 +188,11 @@ def _named(parent: Element, tag: str, names: Iterable[str], **texts: str) -> dic
     return children
 
 
-def assemble(head: Head, entries: Entries) -> Streams:
+def assemble(header: Header, entries: Entries) -> Streams:
     def pieces() -> Iterator[str]:
-        meta = fromstring(head.fields["cvat_meta"] if head.format == "cvat" and head.fields else "<meta><task/></meta>")
+        meta = fromstring(header.fields["cvat_meta"] if header.format == "cvat" and header.fields else "<meta><task/></meta>")
         parent = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
-        labels = _named(parent, "label", (_text(category["name"]) for category in head.categories))
+        labels = _named(parent, "label", (_text(category["name"]) for category in header.categories))
         for label, pairs in groupby(sorted({tuple(pair) for _, each in entries() for pair in each}), itemgetter(0)):
             _named(_child(labels[label], "attributes"), "attribute", map(itemgetter(1), pairs), **_FREE_TEXT)
         for kind in meta.iterfind("*/labels/label/type"):

@@ -1,6 +1,7 @@
-"""Label Studio's JSON export. Coordinates are percentages, and a box turns about its first corner."""
+"""Label Studio's JSON and JSON-MIN exports. Coordinates are percentages, and a box turns about its first corner."""
 
 import posixpath
+from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
@@ -8,14 +9,14 @@ import numpy as np
 from figureground.core import mask_codecs
 from figureground.core.arrays import Mask
 from figureground.core.errors import InputError
-from figureground.dataset.formats.common import corners, ellipse, turned
-from figureground.dataset.model import (
+from figureground.dataset.formats.common import corners, ellipse, error_context, turned
+from figureground.dataset.records import (
     BOX,
     MASK,
     POLYGON,
     ROTATED,
     Dataset,
-    Head,
+    Header,
     Item,
     Json,
     Shape,
@@ -25,6 +26,8 @@ from figureground.dataset.model import (
 )
 from figureground.images import PHOTO_SUFFIXES, check_size
 
+PATTERNS = ("*.json",)
+_MINIMAL_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _LENGTH_BITS = (3, 4, 8, 16)  # The four widths of a run length that our brush masks declare.
 
 
@@ -60,14 +63,14 @@ def decode_brush(code: list[int], width: int, height: int) -> Mask:
     return alpha.reshape(height, width)
 
 
-def shape_of(head: Head, result: Json) -> Shape:
+def shape_of(header: Header, result: Json) -> Shape:
     """One result, in shares of the photo's size; a brush mask is in pixels."""
     kind, value = str(result["type"]).removesuffix("labels"), result["value"]
     names = next((names for key, names in value.items() if key.endswith("labels") and names), ["object"])
     fields = without(result, "type", "value", "original_width", "original_height", "image_rotation", "id")
     fields |= {"result_id": result["id"]} if "id" in result else {}
     shape = Shape(
-        head.category(names[0]), kind, [], fields=fields, attributes={"more labels": names[1:]} if names[1:] else {}
+        header.category(names[0]), kind, [], fields=fields, attributes={"more labels": names[1:]} if names[1:] else {}
     )
     size = recorded_size(result.get("original_width"), result.get("original_height"))
     pixels, degrees = np.array(size or (100, 100)) / 100, numbers([value.get("rotation") or 0, 0])[0] % 360
@@ -116,34 +119,60 @@ def _photo_name(data: Json) -> str:
     return parse_qs(parts.query).get("d", [unquote(parts.path).lstrip("/")])[0]
 
 
-def read(dataset: Dataset, where: str, parsed: list[Json]) -> None:
-    for task in parsed:
-        annotations = [each for each in task.get("annotations") or [] if not each.get("was_cancelled")]
-        chosen: Json = max(reversed(annotations), key=lambda each: bool(each.get("ground_truth")), default={})
-        dataset.unread["further annotators' versions of a photo"] += max(len(annotations) - 1, 0)
-        dataset.unread["predictions and drafts"] += len(task.get("predictions") or []) + len(task.get("drafts") or [])
-        split = (task.get("meta") or {}).get("split") or task["data"].get("split")
-        item = Item(
-            _photo_name(task["data"]),
-            posixpath.dirname(where),
-            id=task.get("id"),
-            split=split and str(split),
-            relative=True,
-        )
-        item.fields = without(task, "id", "annotations", "predictions", "drafts") | {
-            "annotation": without(chosen, "result")
-        }
-        by_id: dict[str, Shape] = {}
-        for result in chosen.get("result", []):
-            value, known = result.get("value") or {}, by_id.get(str(result.get("id")))
-            if known and (names := value.get("labels")):  # Separate <Rectangle> and <Labels> tags give two results.
-                known.category = dataset.head.category(names[0])
-            elif known:
-                known.attributes[str(result.get("from_name"))] = without(value, "x", "y", "width", "height", "rotation")
-            elif value.keys() & {"x", "points", "rle"}:
-                item.size = recorded_size(result.get("original_width"), result.get("original_height"))
-                item.shapes.append(shape := shape_of(dataset.head, result))
-                by_id |= {str(result["id"]): shape} if "id" in result else {}
+def recognises(where: str, parsed: Any) -> bool:
+    task = parsed[0] if isinstance(parsed, list) and parsed else parsed
+    return where.lower().endswith(".json") and isinstance(task, dict) and bool(task.keys() & {"data", "annotation_id"})
+
+
+def _from_minimal(rows: list[Json]) -> list[Json]:
+    """Tasks from JSON-MIN, whose row is one annotation, with the task's data and each control's values as keys."""
+    tasks: dict[str, Json] = {}
+    for place, row in enumerate(rows):
+        data, results = without(row, *_MINIMAL_KEYS), []
+        for control, values in list(data.items()):
+            if isinstance(values, list) and any(isinstance(each, dict) and "original_width" in each for each in values):
+                del data[control]
+                for value in values:
+                    size = {key: value.get(key) for key in ("original_width", "original_height")}
+                    kind = next((key for key in value if key.endswith("labels")), "rectangle")
+                    # The rows have no region ids, so a separate <Labels> tag's result is known by its geometry.
+                    region = repr(without(value, *(key for key in value if key.endswith(("labels", "choices", "text")))))
+                    results.append({"type": kind, "from_name": control, "value": value, "region": region} | size)
+        task = tasks.setdefault(str(row.get("id", f"row {place}")), {"id": row.get("id"), "data": data})
+        task.setdefault("annotations", []).append({key: row[key] for key in _MINIMAL_KEYS[1:] if key in row})
+        task["annotations"][-1]["result"] = results
+    return list(tasks.values())
+
+
+def _item(dataset: Dataset, where: str, task: Json) -> Item:
+    annotations = [each for each in task.get("annotations") or [] if not each.get("was_cancelled")]
+    chosen: Json = max(reversed(annotations), key=lambda each: bool(each.get("ground_truth")), default={})
+    dataset.unread["further annotators' versions of a photo"] += max(len(annotations) - 1, 0)
+    dataset.unread["predictions and drafts"] += len(task.get("predictions") or []) + len(task.get("drafts") or [])
+    split = (task.get("meta") or {}).get("split") or task["data"].get("split")
+    item = Item(_photo_name(task["data"]), posixpath.dirname(where), id=task.get("id"), split=split and str(split))
+    item.relative, item.foreign = True, item.name not in task["data"].values()
+    item.fields = without(task, "id", "annotations", "predictions", "drafts") | {"annotation": without(chosen, "result")}
+    regions: dict[str, tuple[Shape, Any]] = {}
+    for result in chosen.get("result", []):
+        value, region = result.get("value") or {}, str(result.pop("region", result.get("id")))
+        known, control = regions.get(region, (None, None))
+        if known and ("id" in result or control != result.get("from_name")):
+            if names := value.get("labels"):  # Separate <Rectangle> and <Labels> tags give two results.
+                known.category = dataset.header.category(names[0])
             else:
-                item.fields.setdefault("results", []).append(result)
-        dataset.items.append(item)
+                known.attributes[str(result.get("from_name"))] = without(value, "x", "y", "width", "height", "rotation")
+        elif value.keys() & {"x", "points", "rle"}:
+            item.size = recorded_size(result.get("original_width"), result.get("original_height"))
+            item.shapes.append(shape := shape_of(dataset.header, result))
+            regions |= {region: (shape, result.get("from_name"))} if region != "None" else {}
+        else:
+            item.fields.setdefault("results", []).append(result)
+    return item
+
+
+def read(dataset: Dataset, where: str, parsed: list[Json] | Json) -> None:
+    tasks = parsed if isinstance(parsed, list) else [parsed]
+    for task in _from_minimal(tasks) if "annotation_id" in tasks[0] else tasks:
+        with error_context(f"task {task.get('id')}"):
+            dataset.items.append(_item(dataset, where, task))

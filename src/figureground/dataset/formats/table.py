@@ -5,11 +5,13 @@ import io
 import posixpath
 import re
 from itertools import islice, product
+from typing import Any
 
 from figureground.core.errors import InputError
-from figureground.dataset.formats.common import corners, turned
-from figureground.dataset.model import BOX, ROTATED, Dataset, Item, Shape, numbers, recorded_size
+from figureground.dataset.formats.common import corners, split_of_folder, turned
+from figureground.dataset.records import BOX, ROTATED, Dataset, Item, Shape, numbers, recorded_size
 
+PATTERNS = ("*.csv", "*.tsv")
 PHOTO = ("image", "filename", "file", "path", "imagepath", "imagename", "filepath", "photo", "img", "imageid")
 LABEL = ("label", "class", "category", "classname", "labelname", "categoryname", "name", "categoryid", "classid")
 CORNERS = (
@@ -25,6 +27,7 @@ SIZED = (
     ("bboxx", "bboxy", "bboxwidth", "bboxheight"),
 )
 PHOTO_SIZE = (("imagewidth", "imageheight"), ("width", "height"))
+MAX_SHARE = 2  # A detector's shares overshoot 1 a little, and no real boxes all lie in the first two pixels.
 TITLE_LINES = 20  # How far down the header may be.
 
 
@@ -45,12 +48,24 @@ def find_header(text: str) -> tuple[int, str] | None:
     return None
 
 
+def recognises(where: str, parsed: Any) -> bool:
+    return isinstance(parsed, str) and find_header(parsed) is not None
+
+
 def _number(cell: str, separator: str) -> str:
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) or (separator == ";" and re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)):
         raise InputError(f"{cell} may have a decimal mark or a thousands mark; write numbers as 1234.5")
     # With both marks in a number, the last is the decimal one.
     thousands = "" if "," not in cell or "." not in cell else min(",.", key=cell.rindex)
     return "".join(cell.replace(thousands, "").replace(",", ".").split())
+
+
+def _mark_shares(items: list[Item]) -> int:
+    """Mark the photos whose boxes are shares of their size, and count those boxes."""
+    for item in items:
+        values = [abs(value) for shape in item.shapes for value in shape.points]
+        item.relative = 0 < max(values, default=0) < MAX_SHARE
+    return sum(len(item.shapes) for item in items if item.relative)
 
 
 def read(dataset: Dataset, where: str, parsed: str) -> None:
@@ -65,7 +80,8 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
     photo, label = (next((key for key in names if key in keys), "") for names in (PHOTO, LABEL))
     sizes = next((names for names in PHOTO_SIZE if set(names) <= set(keys) - set(layout)), ())
     understood = {photo, label, "split", "iscrowd", *layout, *sizes}
-    items: dict[str, Item] = {}
+    folder = posixpath.dirname(where)
+    items: dict[tuple[str, str | None], Item] = {}
     for row in rows:
         row = [cell.strip() for cell in row]
         if not any(row) or row == headings:
@@ -77,9 +93,11 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             if not cells[photo]:
                 raise InputError("it names no photo")
             size = recorded_size(*(_number(cells[key], separator) for key in sizes)) if sizes else None
-            item = items.setdefault(
-                cells[photo], Item(cells[photo], posixpath.dirname(where), size, split=cells.get("split") or None)
-            )
+            split = cells.get("split") or split_of_folder(folder)
+            item = items.setdefault((cells[photo], split), Item(cells[photo], folder, size, split=split))
+            if size and size != (item.size or size):
+                raise InputError(f"an earlier row gives {item.name} another size")
+            item.size = item.size or size
             if not any(cells[key] for key in layout):
                 continue
             x0, y0, x1, y1 = numbers(_number(cells[key], separator) for key in layout)
@@ -89,7 +107,7 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
                 for name, key, cell in zip(headings, keys, row, strict=False)
                 if key not in understood and cell
             }
-            shape = Shape(dataset.head.category(cells.get(label) or "object"), BOX, box, attributes=extra)
+            shape = Shape(dataset.header.category(cells.get(label) or "object"), BOX, box, attributes=extra)
             shape.crowd = cells.get("iscrowd", "").lower() in ("1", "1.0", "true", "yes")
             if degrees := numbers([_number(cells.get("rotation") or cells.get("angle") or "0", separator), 0])[0] % 360:
                 shape.kind, shape.points = (
@@ -99,7 +117,5 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             item.shapes.append(shape)
         except ValueError as error:
             raise InputError(f"line {above + rows.line_num}: {error}") from error
-    largest = max((max(shape.points) for item in items.values() for shape in item.shapes), default=2)
-    for item in items.values():
-        item.relative = largest <= 1.01  # No real boxes all lie in the first pixel.
+    dataset.notes["boxes read as shares of the photo's size"] += _mark_shares(list(items.values()))
     dataset.items += items.values()
