@@ -110,7 +110,9 @@ def _simplified(ring: Array, tolerance: float, through_centres: bool) -> Array:
     if not tolerance:
         return exact
     # The midpoints of the pixels' edges follow a slope evenly, where their corners zigzag.
-    points = exact if through_centres else (exact + np.roll(exact, 1, axis=0))[(exact != np.roll(exact, 1, 0)).any(1)] / 2
+    points = (
+        exact if through_centres else (exact + np.roll(exact, 1, axis=0))[(exact != np.roll(exact, 1, 0)).any(1)] / 2
+    )
     fewer = cv2.approxPolyDP(points.astype(np.float32), tolerance, closed=True)[:, 0].astype(points.dtype)
     return fewer if 3 <= len(fewer) < len(_corners(exact)) else exact
 

@@ -105,7 +105,10 @@ def label(
     Summary
         A missing or broken photo does not stop the job; it is among the `failures`.
     """
-    options, cutting = OutputOptions(to, polygons and to == "coco", exclusive, tolerance), CutOptions.of(method, quality, model)
+    options, cutting = (
+        OutputOptions(to, polygons and to == "coco", exclusive, tolerance),
+        CutOptions.of(method, quality, model),
+    )
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
     source, folder = storage.location(annotations), storage.location(out)

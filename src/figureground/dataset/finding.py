@@ -199,7 +199,9 @@ class _Search:
     def all(self) -> list[Match]:
         exact = [Match(error=item.error) if item.error else self.exact(item) for item in self.items]
         exact = _marking_strays(self.items, exact) if self.photos is None else self.among_photos(exact)
-        outcomes = [(match, False) if match else self.loose(item) for item, match in zip(self.items, exact, strict=True)]
+        outcomes = [
+            (match, False) if match else self.loose(item) for item, match in zip(self.items, exact, strict=True)
+        ]
         # Where some records' folders are found as written, a namesake in another folder is another photo.
         folders_hold = any(
             match.path and not partial and len(_parts(item.name)) > 1 and not _is_foreign(item)
@@ -215,7 +217,9 @@ class _Search:
     def has_own_folder(self, item: Item) -> bool:
         """Whether the folder that a record names is there, so that only its photo is gone."""
         folder = posixpath.dirname(item.name.replace("\\", "/"))
-        return any(storage.is_folder(storage.join(base, folder)) for tier in self.tiers(item.folder, None) for base in tier)
+        return any(
+            storage.is_folder(storage.join(base, folder)) for tier in self.tiers(item.folder, None) for base in tier
+        )
 
 
 def _as_guess(match: Match | None, how: str) -> Match | None:

@@ -15,17 +15,26 @@ from figureground.core import mask_codecs
 from figureground.core.errors import InputError
 from figureground.core.instance import Instance
 from figureground.core.text import xml_safe
-from figureground.dataset.formats.common import Entries, OutputOptions, Streams, corners, ellipse, error_context, own_rings, turned
+from figureground.dataset.formats.common import (
+    Entries,
+    OutputOptions,
+    Streams,
+    corners,
+    ellipse,
+    error_context,
+    own_rings,
+    turned,
+)
 from figureground.dataset.records import (
     BOX,
     MASK,
     POLYGON,
     ROTATED,
+    Annotation,
     Dataset,
     Header,
     Item,
     LabelledPhoto,
-    Annotation,
     Rendered,
     Shape,
     numbers,
@@ -153,9 +162,7 @@ def render(header: Header, photo: LabelledPhoto, options: OutputOptions) -> Rend
             element.set("label", _text(annotation.label))
         elif geometry := _geometry(header, annotation):
             fields = without(shape.fields, "xml") if own else {}
-            values = (
-                {"label": annotation.label, "occluded": 0, "source": "auto", "z_order": 0} | fields | geometry[1]
-            )
+            values = {"label": annotation.label, "occluded": 0, "source": "auto", "z_order": 0} | fields | geometry[1]
             values |= {"z_order": annotation.depth} if annotation.instance else {}
             element = SubElement(image, geometry[0], {key: _text(value) for key, value in values.items()})
             attributes = ({} if own else without(shape.fields, "area")) | shape.attributes
@@ -190,7 +197,9 @@ def _named(parent: Element, tag: str, names: Iterable[str], **texts: str) -> dic
 
 def assemble(header: Header, entries: Entries) -> Streams:
     def pieces() -> Iterator[str]:
-        meta = fromstring(header.fields["cvat_meta"] if header.format == "cvat" and header.fields else "<meta><task/></meta>")
+        meta = fromstring(
+            header.fields["cvat_meta"] if header.format == "cvat" and header.fields else "<meta><task/></meta>"
+        )
         parent = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
         labels = _named(parent, "label", (_text(category["name"]) for category in header.categories))
         for label, pairs in groupby(sorted({tuple(pair) for _, each in entries() for pair in each}), itemgetter(0)):

@@ -136,7 +136,9 @@ def _from_minimal(rows: list[Json]) -> list[Json]:
                     size = {key: value.get(key) for key in ("original_width", "original_height")}
                     kind = next((key for key in value if key.endswith("labels")), "rectangle")
                     # The rows have no region ids, so a separate <Labels> tag's result is known by its geometry.
-                    region = repr(without(value, *(key for key in value if key.endswith(("labels", "choices", "text")))))
+                    region = repr(
+                        without(value, *(key for key in value if key.endswith(("labels", "choices", "text"))))
+                    )
                     results.append({"type": kind, "from_name": control, "value": value, "region": region} | size)
         task = tasks.setdefault(str(row.get("id", f"row {place}")), {"id": row.get("id"), "data": data})
         task.setdefault("annotations", []).append({key: row[key] for key in _MINIMAL_KEYS[1:] if key in row})
@@ -152,7 +154,9 @@ def _item(dataset: Dataset, where: str, task: Json) -> Item:
     split = (task.get("meta") or {}).get("split") or task["data"].get("split")
     item = Item(_photo_name(task["data"]), posixpath.dirname(where), id=task.get("id"), split=split and str(split))
     item.relative, item.foreign = True, item.name not in task["data"].values()
-    item.fields = without(task, "id", "annotations", "predictions", "drafts") | {"annotation": without(chosen, "result")}
+    item.fields = without(task, "id", "annotations", "predictions", "drafts") | {
+        "annotation": without(chosen, "result")
+    }
     regions: dict[str, tuple[Shape, Any]] = {}
     for result in chosen.get("result", []):
         value, region = result.get("value") or {}, str(result.pop("region", result.get("id")))

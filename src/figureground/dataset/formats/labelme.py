@@ -12,18 +12,27 @@ import numpy as np
 from figureground import images
 from figureground.core import mask_codecs
 from figureground.dataset import storage
-from figureground.dataset.formats.common import Entries, OutputOptions, Streams, children, ellipse, in_common_format, own_rings, split_of_folder
+from figureground.dataset.formats.common import (
+    Entries,
+    OutputOptions,
+    Streams,
+    children,
+    ellipse,
+    in_common_format,
+    own_rings,
+    split_of_folder,
+)
 from figureground.dataset.records import (
     BOX,
     MASK,
     POLYGON,
     ROTATED,
+    Annotation,
     Dataset,
     Header,
     Item,
     Json,
     LabelledPhoto,
-    Annotation,
     Rendered,
     Shape,
     numbers,
@@ -154,7 +163,11 @@ def render(header: Header, photo: LabelledPhoto, options: OutputOptions) -> Rend
         extra |= {"id": shape.id} if header.format != "labelme" else {}
         extra |= {"confidence": annotation.confidence} if annotation.confidence is not None else {}
         for kind, points in forms:
-            own = {"label": _one_line(annotation.label), "points": np.reshape(points, (-1, 2)).tolist(), "shape_type": kind}
+            own = {
+                "label": _one_line(annotation.label),
+                "points": np.reshape(points, (-1, 2)).tolist(),
+                "shape_type": kind,
+            }
             records.append(
                 extra | own | {"group_id": group, "flags": flags | ({"iscrowd": True} if shape.crowd else {})}
             )

@@ -40,7 +40,9 @@ _NOT_SPLITS = ("names", "nc", "path", "download")
 
 
 def recognises(where: str, parsed: Any) -> bool:
-    return where.lower().endswith((".yaml", ".yml")) and isinstance(parsed, dict) and bool(parsed.keys() & {"names", "nc"})
+    return (
+        where.lower().endswith((".yaml", ".yml")) and isinstance(parsed, dict) and bool(parsed.keys() & {"names", "nc"})
+    )
 
 
 def holds_labels(files: list[str]) -> bool:

@@ -115,7 +115,9 @@ class Job:
         with self._database.read() as tables:
             return search.counts(tables)
 
-    def photos(self, offset: int = 0, limit: int = 100, order: str = "dataset", **filters: Unpack[Filters]) -> Page[PhotoRow]:
+    def photos(
+        self, offset: int = 0, limit: int = 100, order: str = "dataset", **filters: Unpack[Filters]
+    ) -> Page[PhotoRow]:
         """A page of the photos that pass the `Filters`, in the order of the "dataset" or of their lowest "confidence"."""
         with self._database.read() as tables:
             return search.photos(tables, offset, limit, order, filters)

@@ -1,8 +1,8 @@
 """Taking over a job of format 1, which figureground 0.2 wrote. Its own files are left in place.
 
-    .figureground/job.json             options, categories, and the number of parts
-    .figureground/parts/N.json         the finished photos of a part: their items, masks and output entries
-    .figureground/corrections/I.json   the masks of photo I that were saved in the editor
+.figureground/job.json             options, categories, and the number of parts
+.figureground/parts/N.json         the finished photos of a part: their items, masks and output entries
+.figureground/corrections/I.json   the masks of photo I that were saved in the editor
 """
 
 import base64
@@ -173,7 +173,9 @@ class _Migration:
         data = storage.read_if_there(storage.join(self.folder, name))
         if data and name.endswith(".csv"):
             rows = sum(len(record["masks"]) for record in self.records())
-            is_own = data.startswith(b"photo,annotation,label,confidence,reviewed\r\n") and data.count(b"\r\n") == rows + 1
+            is_own = (
+                data.startswith(b"photo,annotation,label,confidence,reviewed\r\n") and data.count(b"\r\n") == rows + 1
+            )
             return data if is_own else None
         return data
 
@@ -197,7 +199,9 @@ def place_corrections(tables: Tables) -> int:
         with suppress(ValueError):
             for place, packed in dict(_load(tables.folder, f"corrections/{name}") or {}).items():  # type: ignore[arg-type]
                 if (row := rows.get(place)) and (result := results.get(row.key)):
-                    edit = EditRecord(tables.new_key(EditRecord), row.photo, row.key, result.picture, f"migrated-{row.key}", 0)
+                    edit = EditRecord(
+                        tables.new_key(EditRecord), row.photo, row.key, result.picture, f"migrated-{row.key}", 0
+                    )
                     edit.mask = edit.basis = tables.put_mask(_mask(packed))
                     tables.put(replace(edit, confidence=packed["confidence"], approved=True))
                     placed += 1

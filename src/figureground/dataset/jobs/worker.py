@@ -94,7 +94,9 @@ def _cut_rotated(session: Session, points: list[float]) -> tuple[Instance, Cut]:
     upright = np.array([box[:2], (box.x1, box.y0), (box.x0, box.y1)], np.float32)
     matrix, size = cv2.getAffineTransform(upright - 0.5, corners[[0, 1, 3]] - 0.5), (box.x1 + box.x0, box.y1 + box.y0)
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    turned = Session(images.open(cv2.warpAffine(photo.rgb, matrix, size, None, flags, cv2.BORDER_REPLICATE)), session.segmenter)
+    turned = Session(
+        images.open(cv2.warpAffine(photo.rgb, matrix, size, None, flags, cv2.BORDER_REPLICATE)), session.segmenter
+    )
     cut = Cut(turned, turned.cut(Prompt(box, select="one")))
     matrix[:, 2] = np.subtract(matrix[:, 2], around[:2])
     return Instance(around, cv2.warpAffine(cut.mask * np.uint8(255), matrix, (around.width, around.height)) > 127), cut

@@ -1,8 +1,8 @@
 """The files that one format has in an output folder, and the record by which they are told from people's.
 
-    .figureground/output/FORMAT.json        the job that wrote them, and each file's checksum and signature
-    .figureground/output/FORMAT.jsonl       what each photo gave, so that an unchanged one is not rendered again
-    .figureground/output/FORMAT-next/N      checksums of files about to be written, in case the run is killed
+.figureground/output/FORMAT.json        the job that wrote them, and each file's checksum and signature
+.figureground/output/FORMAT.jsonl       what each photo gave, so that an unchanged one is not rendered again
+.figureground/output/FORMAT-next/N      checksums of files about to be written, in case the run is killed
 """
 
 import hashlib
@@ -92,7 +92,9 @@ class OutputFiles:
     def keep(self, names: list[str]) -> bool:
         """Keep these files, if all of them are as they were written."""
         entries = {name: self._before.get(name, [None, None]) for name in names}
-        if intact := all(entry[1] and entry[1] == storage.signature(self.path(name)) for name, entry in entries.items()):
+        if intact := all(
+            entry[1] and entry[1] == storage.signature(self.path(name)) for name, entry in entries.items()
+        ):
             self._now |= entries
         return intact
 

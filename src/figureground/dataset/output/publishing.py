@@ -43,7 +43,9 @@ def output_header(tables: Tables) -> Header:
 
 def _check_whole(tables: Tables, photos: list[PhotoRecord], discovers: bool) -> None:
     """Refuse a job that is unfinished, or whose store does not hold what its source did."""
-    query = "SELECT count(*) FROM annotation_index a JOIN photo_index p ON p.key = photo WHERE a.state = ? AND p.state != ?"
+    query = (
+        "SELECT count(*) FROM annotation_index a JOIN photo_index p ON p.key = photo WHERE a.state = ? AND p.state != ?"
+    )
     uncut = tables.sql(query, (UNCUT, search.FAILED)).fetchone()[0]
     unsearched = discovers and any(not (photo.error or (photo.picture and photo.picture.searched)) for photo in photos)
     if uncut or unsearched or tables.setting("counts") is None:
@@ -51,7 +53,9 @@ def _check_whole(tables: Tables, photos: list[PhotoRecord], discovers: bool) -> 
         raise InputError(f"the job in {tables.folder} is unfinished{left}; run figureground label again to finish it")
     counts = [len(photos), sum(row.present and row.origin == SOURCE for row in tables.rows(AnnotationRecord))]
     if counts != (wanted := tables.setting("counts")):
-        raise damaged(tables.folder, f"it has {counts[0]} photos and {counts[1]} annotations, of {wanted[0]} and {wanted[1]}")
+        raise damaged(
+            tables.folder, f"it has {counts[0]} photos and {counts[1]} annotations, of {wanted[0]} and {wanted[1]}"
+        )
 
 
 def _photo_folder(tables: Tables, bases: set[str]) -> str | None:
@@ -74,7 +78,9 @@ class _Output:
         # A file that could not be read even once stands for no photo.
         self.unreadable = [photo for photo in photos if photo.item.error and not photo.path and not photo.pictures]
         skipped = {photo.key for photo in self.unreadable}
-        self.photos = {photo.key: replace(photo, item=replace(photo.item)) for photo in photos if photo.key not in skipped}
+        self.photos = {
+            photo.key: replace(photo, item=replace(photo.item)) for photo in photos if photo.key not in skipped
+        }
         if choose_splits := getattr(self.writer, "choose_splits", None):
             choose_splits([photo.item for photo in self.photos.values() if photo.picture], self.notes)
         self.extracted = storage.join(folder, EMBEDDED_FOLDER)
@@ -107,24 +113,40 @@ class _Output:
             if photo.picture and photo.picture.file_checksum == checksum(data):
                 return data, self._suffix(photo)
         is_own = copy and photo.error and len(photo.pictures) == 1
-        return (storage.read_if_there(copy), posixpath.splitext(copy)[1]) if copy and is_own else (None, self._suffix(photo))
+        return (
+            (storage.read_if_there(copy), posixpath.splitext(copy)[1])
+            if copy and is_own
+            else (None, self._suffix(photo))
+        )
 
-    def _with_depth(self, record: PhotoRecord, photo: LabelledPhoto, data: bytes | None, notes: Counter[str]) -> LabelledPhoto:
+    def _with_depth(
+        self, record: PhotoRecord, photo: LabelledPhoto, data: bytes | None, notes: Counter[str]
+    ) -> LabelledPhoto:
         assert photo.size
         instances = list(overlaps.stacked(photo.annotations).values())
         if record.order and record.order[0] == overlaps.masks_checksum(instances):
             order = record.order[1]
         else:
             order = overlaps.depth_order(images.open(data) if data and len(instances) > 1 else None, instances)
-        annotations = overlaps.with_depth(photo.annotations, order, Box(0, 0, *photo.size), self.options.exclusive, notes)
+        annotations = overlaps.with_depth(
+            photo.annotations, order, Box(0, 0, *photo.size), self.options.exclusive, notes
+        )
         return replace(photo, annotations=annotations)
 
     def _prepare(
-        self, resolved: ResolvedPhoto, masks: dict[str, bytes], name: str, file: str | None, always_reads: bool, copy: str | None
+        self,
+        resolved: ResolvedPhoto,
+        masks: dict[str, bytes],
+        name: str,
+        file: str | None,
+        always_reads: bool,
+        copy: str | None,
     ) -> Prepared:
         record, notes = resolved.record, Counter[str]()
         photo = replace(labelled(resolved, resolved.live, self.header.format, masks), name=name)
-        notes["annotations left out, because their photo failed and their pixels are unknown"] += len(resolved.live) - len(photo.annotations)
+        notes["annotations left out, because their photo failed and their pixels are unknown"] += len(
+            resolved.live
+        ) - len(photo.annotations)
         notes["boxes not cut, because their photo failed"] += sum(each.state == UNCUT for each in resolved.live)
         notes["annotations deleted in the editor"] += len(resolved.annotations) - len(resolved.live)
         is_extracted = bool(record.item.embedded and not record.path and not self.copies_photos)
@@ -144,8 +166,14 @@ class _Output:
         resolved = resolve(self.tables, record)
         for each in resolved.annotations:
             shape, categories = each.record.shape, self.header.categories
-            if each.record.origin != SOURCE or shape.category >= len(categories) or self.header.name_of(shape) != each.label:
-                each.record.shape = replace(shape, category=self.header.category(each.label)) if not each.deleted else shape
+            if (
+                each.record.origin != SOURCE
+                or shape.category >= len(categories)
+                or self.header.name_of(shape) != each.label
+            ):
+                each.record.shape = (
+                    replace(shape, category=self.header.category(each.label)) if not each.deleted else shape
+                )
         classes = [self.header.categories[each.record.shape.category] for each in resolved.live]
         name, state = self._name(record), [(each.version, each.record.shape) for each in resolved.annotations]
         own = record.item, record.picture, record.error, record.path, name, state, classes
@@ -159,7 +187,10 @@ class _Output:
     def summary(self, writing: Writing) -> Summary:
         tables, photos = self.tables, self.photos.values()
         summary = Summary(self.folder, self.header.format, len(self.unreadable), photo_folder=self.photo_folder)
-        summary.notes, summary.dropped = self.notes + Counter(tables.setting("notes")), Counter(tables.setting("unread"))
+        summary.notes, summary.dropped = (
+            self.notes + Counter(tables.setting("notes")),
+            Counter(tables.setting("unread")),
+        )
         writing.add_to(summary)
         summary.failures += [(photo.item.name, str(photo.item.error)) for photo in self.unreadable]
         summary.guesses = [
@@ -204,7 +235,9 @@ def publish(database: Database, progress: Callable[[int, int], None] | None = No
     return summary
 
 
-def export(database: Database, folder: str, options: OutputOptions, progress: Callable[[int, int], None] | None) -> Summary:
+def export(
+    database: Database, folder: str, options: OutputOptions, progress: Callable[[int, int], None] | None
+) -> Summary:
     summary, revision = _write(database, folder, [options], progress)
     if database.mark == FOLDER_FILE:  # Which has no other output.
         database.write(lambda tables: tables.set("published", revision))

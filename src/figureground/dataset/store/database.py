@@ -36,7 +36,9 @@ from figureground.dataset.store.tables import SCHEMA, Change, Tables
 T = TypeVar("T")
 VERSION = 2
 JOB_FILE, FOLDER_FILE = "job.json", "folder.json"
-BUSY_SECONDS = 120  # How long a transaction waits for another. Reading a million new boxes into the store is the longest.
+BUSY_SECONDS = (
+    120  # How long a transaction waits for another. Reading a million new boxes into the store is the longest.
+)
 SNAPSHOT_EVERY = 200  # Transactions.
 
 

@@ -154,7 +154,9 @@ def _record(tables: Tables, photo: ResolvedPhoto, edit: Edit, action: str) -> Ed
 
 
 def _saved(tables: Tables, action: str, rows: list[EditRecord]) -> Saved:
-    photos = (resolve(tables, photo) for key in {row.photo for row in rows} for photo in tables.rows(PhotoRecord, key=key))
+    photos = (
+        resolve(tables, photo) for key in {row.photo for row in rows} for photo in tables.rows(PhotoRecord, key=key)
+    )
     versions = {each.record.key: each.version for photo in photos for each in photo.annotations}
     return Saved(action, {row.annotation: versions[row.annotation] for row in rows if row.annotation in versions})
 
@@ -186,5 +188,7 @@ def history(tables: Tables, photo: PhotoRecord) -> list[Action]:
     for row in (row for row in tables.rows(EditRecord, photo=photo.key) if row.picture == photo.shown):
         action = actions.setdefault(row.action, Action(row.action, row.time, row.undone, [], []))
         action.annotations.append(row.annotation)
-        action.changes.extend(name for name in _CHANGES if getattr(row, name) is not None and name not in action.changes)
+        action.changes.extend(
+            name for name in _CHANGES if getattr(row, name) is not None and name not in action.changes
+        )
     return list(actions.values())[::-1]

@@ -106,7 +106,9 @@ def pair_annotations(
         points = [round(float(value), 6) for value in shape.points]
         return to_json([shape.kind, points, shape.rings, shape.runs, shape.crowd, size or actual, relative])
 
-    new = [(geometry(shape, space_of(photo.item)), label, shape.id) for shape, label in zip(shapes, labels, strict=True)]
+    new = [
+        (geometry(shape, space_of(photo.item)), label, shape.id) for shape, label in zip(shapes, labels, strict=True)
+    ]
     rows = sorted(stored, key=lambda row: (not row.present, row.position))
     old = [((geometry(row.shape, row.space), row.label, str(row.shape.id)), row) for row in rows]
     partners = pair(

@@ -78,7 +78,9 @@ class Resolved:
 
     @property
     def outline_doubtful(self) -> bool:
-        return bool(self.result and self.result.outline_doubtful and self.mask == self.result.mask and not self.approved)
+        return bool(
+            self.result and self.result.outline_doubtful and self.mask == self.result.mask and not self.approved
+        )
 
 
 @dataclass
@@ -118,7 +120,9 @@ def resolve(tables: Tables, photo: PhotoRecord) -> ResolvedPhoto:
     for edit in edits:
         applicable[edit.annotation] += [edit] * (edit.picture == photo.shown)
     resolved, version = ResolvedPhoto(photo, set_aside=len(edits)), photo.version
-    records = sorted(tables.rows(AnnotationRecord, photo=photo.key), key=lambda row: (row.origin != SOURCE, row.position))
+    records = sorted(
+        tables.rows(AnnotationRecord, photo=photo.key), key=lambda row: (row.origin != SOURCE, row.position)
+    )
     for record in (row for row in records if photo.present and row.present and row.picture in (None, photo.shown)):
         own, result = applicable[record.key], results.get(record.key)
         resolved.set_aside -= len(own)
@@ -162,7 +166,9 @@ def _annotation(resolved: Resolved, placement: Placement | None, format: str, ma
     return Annotation(shape, resolved.label, instance, *state, record.key, resolved.version, resolved.extra)
 
 
-def labelled(photo: ResolvedPhoto, annotations: list[Resolved], format: str, masks: Mapping[str, bytes]) -> LabelledPhoto:
+def labelled(
+    photo: ResolvedPhoto, annotations: list[Resolved], format: str, masks: Mapping[str, bytes]
+) -> LabelledPhoto:
     """The photo with these of its annotations in place. Those of one that failed are placed as far as they can be."""
     record, item, error = photo.record, photo.record.item, photo.error
 

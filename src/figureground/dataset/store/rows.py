@@ -43,7 +43,10 @@ def pack_mask(instance: Instance) -> bytes:
 
 
 def unpack_mask(data: bytes) -> Instance:
-    extent, planes = Box(*_EXTENT.unpack_from(data)), np.frombuffer(isal_zlib.decompress(data[_EXTENT.size :]), np.uint8)
+    extent, planes = (
+        Box(*_EXTENT.unpack_from(data)),
+        np.frombuffer(isal_zlib.decompress(data[_EXTENT.size :]), np.uint8),
+    )
     bits, alpha = np.split(planes, [-(-extent.area // 8)])
     mask = np.unpackbits(bits, count=extent.area).reshape(extent.shape).view(bool)
     return Instance(extent, mask, alpha.reshape(extent.shape) if alpha.size else None)

@@ -104,7 +104,9 @@ def update_index(tables: Tables, keys: Iterable[int]) -> None:
         states, name, error = [each.state for each in photo.live], record.item.name, photo.error
         state = FAILED if error else EMPTY if not states else APPROVED if set(states) == {APPROVED} else OPEN
         row = key, json.dumps(name), state, len(states), states.count(APPROVED), lowest, json.dumps(error)
-        tables.sql("INSERT INTO photo_index VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, record.position, _searched(name)))
+        tables.sql(
+            "INSERT INTO photo_index VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, record.position, _searched(name))
+        )
 
 
 def _searched(text: str) -> str:
@@ -119,7 +121,10 @@ def _where(filters: Filters, of_photos: bool) -> tuple[str, list[Any]]:
     photo_states = (FAILED, EMPTY, OPEN, APPROVED) if of_photos else (FAILED,)
     if state is not None:
         check_choice("state", state, dict.fromkeys((*STATES, DOUBTFUL, *photo_states)))
-    photo = {"instr(search, ?)": _searched(search) if search else None, "state = ?": state if state in photo_states else None}
+    photo = {
+        "instr(search, ?)": _searched(search) if search else None,
+        "state = ?": state if state in photo_states else None,
+    }
     annotation = {
         "label = ?": None if label is None else json.dumps(label),
         "state = ?": state if state in STATES and state not in photo_states else None,
@@ -168,7 +173,9 @@ def annotations(tables: Tables, offset: int, limit: int, order: str, filters: Fi
     page, rows = _page(tables, "annotation_index", offset, limit, order, filters), []
     for key, photo, label, confidence, doubtful, state, version, _ in page.rows:
         name = json.loads(tables.sql("SELECT name FROM photo_index WHERE key = ?", (photo,)).fetchone()[0])
-        rows.append(AnnotationRow(key, photo, name, json.loads(label), _confidence(confidence), doubtful > 0, state, version))
+        rows.append(
+            AnnotationRow(key, photo, name, json.loads(label), _confidence(confidence), doubtful > 0, state, version)
+        )
     return Page(page.total, rows)
 
 

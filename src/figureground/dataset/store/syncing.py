@@ -68,7 +68,10 @@ def _file_stem(photo: PhotoRecord) -> str:
 def _name(photos: Sequence[PhotoRecord], earlier: Sequence[PhotoRecord | None]) -> None:
     """Give each photo a name in the output that is unique in its split. One that had a name keeps it."""
     taken: dict[str, set[str]] = defaultdict(set)
-    keeps = [bool(old and old.present and _file_stem(old) == _file_stem(new)) for new, old in zip(photos, earlier, strict=True)]
+    keeps = [
+        bool(old and old.present and _file_stem(old) == _file_stem(new))
+        for new, old in zip(photos, earlier, strict=True)
+    ]
     for index in sorted(range(len(photos)), key=lambda index: not keeps[index]):
         photo, old = photos[index], earlier[index]
         wanted = old.item.stem if old and keeps[index] else _file_stem(photo)
@@ -83,7 +86,9 @@ def _is_stand_in(tables: Tables, new: Listed, old: PhotoRecord) -> bool:
     if posixpath.splitext(before)[0] == posixpath.splitext(new.file)[0] or new.item.name != old.item.name:
         return False
     is_away = storage.is_folder(posixpath.dirname(before)) or new.match.guess
-    return bool(is_away) and not storage.exists(before) and checksum(storage.read(new.file)) != old.picture.file_checksum
+    return (
+        bool(is_away) and not storage.exists(before) and checksum(storage.read(new.file)) != old.picture.file_checksum
+    )
 
 
 def _photo(tables: Tables, new: Listed, old: PhotoRecord | None, position: int, same_inputs: bool) -> PhotoRecord:
@@ -110,8 +115,12 @@ def sync(tables: Tables, dataset: Dataset, source: str, listed: Sequence[Listed]
     same_inputs, (header, categories) = tables.setting("images") == images, _merged_header(tables, dataset.header)
     old_photos, old_annotations = list(tables.rows(PhotoRecord)), list(tables.rows(AnnotationRecord))
     earlier = pair_photos(listed, old_photos)
-    photos = [_photo(tables, new, old, n, same_inputs) for n, (new, old) in enumerate(zip(listed, earlier, strict=True))]
-    _number([photo.item for photo in photos], [old and old.item.id for old in earlier], {str(p.item.id) for p in old_photos})
+    photos = [
+        _photo(tables, new, old, n, same_inputs) for n, (new, old) in enumerate(zip(listed, earlier, strict=True))
+    ]
+    _number(
+        [photo.item for photo in photos], [old and old.item.id for old in earlier], {str(p.item.id) for p in old_photos}
+    )
     _name(photos, earlier)
 
     stored: dict[int, list[AnnotationRecord]] = defaultdict(list)
