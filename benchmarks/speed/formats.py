@@ -7,13 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
+from figureground.dataset.worker import WRITERS
+
 import figureground as fg
 from benchmarks.report import print_table, timed
 from benchmarks.scoring import box_with_slack, by_photo
 from benchmarks.speed.labelling import write_coco
 from figureground.core.parallel import parallel_map
 from figureground.dataset.reading import read_dataset
-from figureground.dataset.worker import WRITERS
 from tests.dataset import samples
 
 PHOTOS, WRITTEN_BOXES = (1000, 10_000), 300

@@ -2,6 +2,11 @@
 
 import json
 
+import numpy as np
+
+from figureground.core.geometry import Box
+from figureground.core.instance import Instance
+from figureground.dataset import Edit
 from tests.pictures import RED, disc_mask, encoded, painted
 
 SHAPE = 120, 200
@@ -79,3 +84,33 @@ def many_photos(folder, count):
 def contents(folder, *, state=True):
     files = (path for path in folder.rglob("*") if path.is_file() and (state or ".figureground" not in path.parts))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def rle(mask):
+    from pycocotools import mask as coco_masks
+
+    return {"size": list(mask.shape), "counts": coco_masks.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()}
+
+
+def published(out):
+    """The output as pycocotools reads it: (photo name, label, mask, record) for each annotation."""
+    from pycocotools.coco import COCO
+
+    reader = COCO(out / "annotations.json")
+    return [
+        (reader.imgs[a["image_id"]]["file_name"], reader.cats[a["category_id"]]["name"], reader.annToMask(a) > 0, a)
+        for a in reader.dataset["annotations"]
+    ]
+
+
+def block(x0, y0, x1, y1):
+    """A rectangle as a person might draw it."""
+    return Instance(Box(x0, y0, x1, y1), np.ones((y1 - y0, x1 - x0), bool))
+
+
+def first_annotation(job, photo=0):
+    return job.photo(job.photos().rows[photo].key).annotations[0]
+
+
+def change(job, annotation, **fields):
+    return job.apply([Edit(annotation=annotation.key, version=annotation.version, **fields)])

@@ -14,6 +14,7 @@ from figureground.dataset.jobs.running import Progress
 from figureground.dataset.jobs.worker import CutOptions, Plan
 from figureground.dataset.output import publishing
 from figureground.dataset.reading import PHOTOS, read_dataset
+from figureground.dataset.records import Json
 from figureground.dataset.store.database import FOLDER_FILE, JOB_FILE, Database, locked, read_mark, state_path
 from figureground.dataset.store.tables import Tables
 from figureground.dataset.summary import Summary
@@ -42,7 +43,7 @@ def _set_options(tables: Tables, cutting: CutOptions, options: OutputOptions) ->
                 "give the same again, or choose another output folder"
             )
     tables.set("cutting", vars(cutting))
-    earlier = next((each for each in tables.setting("outputs", []) if each["to"] == options.to), {})
+    earlier: Json = next((each for each in tables.setting("outputs", []) if each["to"] == options.to), {})
     add_output(tables, replace(options, tolerance=earlier.get("tolerance")) if options.tolerance is None else options)
 
 

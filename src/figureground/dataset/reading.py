@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections.abc import Callable
 from fnmatch import translate
 from typing import Any
 
@@ -17,6 +18,7 @@ from figureground.images import is_photo_name
 
 PHOTOS = "photos"  # The format of a folder without annotations.
 MAX_NESTING = 50
+_PARSERS: dict[str, Callable[[bytes], Any]] = {".json": json.loads, ".yaml": parse_yaml, ".yml": parse_yaml}
 _KNOWN = "COCO, YOLO, Pascal VOC, labelme, CVAT XML, Label Studio JSON, Create ML or CSV"
 
 
@@ -26,7 +28,7 @@ def _parse(where: str) -> tuple[str | None, Any]:
     if suffix == ".xml":
         parsed: Any = fromstring(data.lstrip() if data.lstrip().startswith(b"<?") else data)
     else:
-        parsed = {".json": json.loads, ".yaml": parse_yaml, ".yml": parse_yaml}.get(suffix, text_of)(data)
+        parsed = _PARSERS.get(suffix, text_of)(data)
     return next((name for name, reader in formats.readers().items() if reader.recognises(where, parsed)), None), parsed
 
 

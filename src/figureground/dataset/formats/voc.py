@@ -51,7 +51,7 @@ def read(dataset: Dataset, where: str, parsed: Element) -> None:
 
 def _splits(root: str) -> dict[str, str]:
     """Each listed photo's split, from the files in ImageSets/Main. Lists of one class have two columns."""
-    folder, splits = storage.join(root, "ImageSets/Main"), {}
+    folder, splits = storage.join(root, "ImageSets/Main"), dict[str, str]()
     # The usual three come last, to overrule lists that overlap them, such as trainval.
     for name in sorted(storage.names_in(folder), key=lambda name: (name[:-4] in ("train", "val", "test"), name)):
         lines = text_of(storage.read(f"{folder}/{name}")).split("\n") if name.endswith(".txt") else []

@@ -118,7 +118,7 @@ class Job:
     def photos(
         self, offset: int = 0, limit: int = 100, order: str = "dataset", **filters: Unpack[Filters]
     ) -> Page[PhotoRow]:
-        """A page of the photos that pass the `Filters`, in the order of the "dataset" or of their lowest "confidence"."""
+        """A page of the photos that pass the `Filters`, in "dataset" order or by their lowest "confidence"."""
         with self._database.read() as tables:
             return search.photos(tables, offset, limit, order, filters)
 

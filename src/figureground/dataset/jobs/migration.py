@@ -63,7 +63,7 @@ def _moved(folder: str, path: str, length: int) -> str:
 
 
 def _picture(folder: str, format: str, record: Json, item: Item, file: str | None) -> Picture:
-    """The picture that a record's masks were made on. Its file is known by its length, since copying changes its time."""
+    """The picture that a record's masks were made on, known by its file's length: copying changes a file's time."""
     length = record["signature"] and record["signature"][0]
     copies = [storage.join(folder, name) for name in record["files"] if images.is_photo_name(name)]
     with suppress(InputError):
@@ -153,7 +153,7 @@ class _Migration:
                 self.corrected.discard(f"{record['index']}.json")
         options = OutputOptions(**without(saved["options"], "method"), tolerance=0)
         method = {"method": saved["options"]["method"]}
-        settings = {"header": header.to_json(), "format": header.format, "counts": counts if whole else None}
+        settings: Json = {"header": header.to_json(), "format": header.format, "counts": counts if whole else None}
         settings |= {"home": folder, "images": saved["images"] and storage.relative(saved["images"], folder)}
         settings |= {"cutting": method, "methods": {MADE_BY: method}, "outputs": [vars(options)], "last_id": ids[0]}
         # Corrections of a lost part are known only by their photo's place, until `label` lists the photos again.

@@ -60,7 +60,8 @@ def _card(photo: Photo, name: str, annotation: Annotation) -> str:
     data = base64.b64encode(cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes())
     flag = " <mark>doubtful outline</mark>" * annotation.outline_doubtful
     caption = f"<b>{annotation.confidence:.2f}</b> {escape(annotation.label)}{flag}<br><small>{escape(name)}</small>"
-    return f'<figure><img alt="" src="data:image/jpeg;base64,{data.decode()}"><figcaption>{caption}</figcaption></figure>\n'
+    image = f'<img alt="" src="data:image/jpeg;base64,{data.decode()}">'
+    return f"<figure>{image}<figcaption>{caption}</figcaption></figure>\n"
 
 
 def _cards(lines: Lines, source_of: Callable[[int], Source]) -> list[str]:

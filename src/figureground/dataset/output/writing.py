@@ -74,7 +74,7 @@ class Writing:
         return map(json.loads, self._spooled())
 
     def _render(self, part: list[tuple[Source, Json]]) -> list[Json]:
-        lines, files = [], {}
+        lines, files = [], dict[str, bytes]()
         for source, before in part:
             if source.digest and source.digest == before.get("digest") and self.files.keep(before["files"]):
                 lines.append(before)

@@ -18,13 +18,13 @@ import os
 import sqlite3
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
-from isal import isal_zlib
 
 from figureground.core.errors import InputError
 from figureground.dataset import storage
@@ -165,11 +165,11 @@ _PASSING = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR"
 
 
 def _encode(changes: list[Change]) -> bytes:
-    return isal_zlib.compress(json.dumps(changes, default=lambda mask: base64.b64encode(mask).decode()).encode())
+    return zlib.compress(json.dumps(changes, default=lambda mask: base64.b64encode(mask).decode()).encode(), 1)
 
 
 def _decode(data: bytes) -> Iterator[Change]:
-    for table, key, photo, action, content in json.loads(isal_zlib.decompress(data)):
+    for table, key, photo, action, content in json.loads(zlib.decompress(data)):
         yield table, key, photo, action, base64.b64decode(content) if table == "masks" else content
 
 
@@ -205,7 +205,7 @@ class RemoteDatabase(Database):
                 try:
                     for change in _decode(data):
                         tables.write(change)
-                except (ValueError, isal_zlib.error) as error:
+                except (ValueError, zlib.error) as error:
                     raise damaged(self.folder, f"journal entry {number + 1} cannot be read") from error
                 number += 1
             if number != first:

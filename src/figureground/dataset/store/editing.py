@@ -11,13 +11,13 @@ import numpy as np
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box, parse_numbers, reframe
 from figureground.core.instance import Instance
-from figureground.dataset.records import BOX, Shape, numbers
+from figureground.dataset.records import BOX, Json, Shape, numbers
 from figureground.dataset.store.database import Conflict
 from figureground.dataset.store.resolving import Resolved, ResolvedPhoto, resolve
 from figureground.dataset.store.rows import ADDED, AnnotationRecord, EditRecord, PhotoRecord, pack_mask
 from figureground.dataset.store.tables import Tables
 
-_CHANGES = ("added", "mask", "box", "label", "approved", "deleted")
+_CHANGES = ("added", "mask", "box", "label", "approved", "deleted", "attributes")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,8 @@ class Edit:
         The new class, which is made if the dataset lacks it.
     approved, deleted : bool
         A change of mask, box or label clears an earlier approval.
+    attributes : dict
+        Properties to set, such as `track_id`, which are exported where the format has a place for them.
     extra : JSON
         Stored with the mask, and never exported.
     """
@@ -50,6 +52,7 @@ class Edit:
     label: str | None = None
     approved: bool | None = None
     deleted: bool | None = None
+    attributes: Json | None = None
     extra: Any = None
 
 
@@ -145,7 +148,7 @@ def _record(tables: Tables, photo: ResolvedPhoto, edit: Edit, action: str) -> Ed
     if edit.instance is not None:
         row.mask = tables.put_mask(_checked_mask(edit.instance, placement.frame))
         row.confidence = 1.0 if edit.instance.confidence is None else round(float(edit.instance.confidence), 4)
-    row.basis = row.mask or target.mask
+    row.basis, row.attributes = row.mask or target.mask, edit.attributes
     if row.basis is None and target.record.shape.needs_cutting and (edit.approved or row.box):
         raise InputError(f"this box of {photo.record.item.name} has no mask yet")
     if edit.label is not None:

@@ -72,7 +72,8 @@ def pair_photos(listed: Sequence[Listed], stored: Sequence[PhotoRecord]) -> list
         return key, key
 
     def unchanged(each: Listed | PhotoRecord) -> Hashable:
-        return each.signature and (each.path, *each.signature, each.item.name, each.item.split, each.item.sidecar)
+        item = each.item
+        return (each.path, *each.signature, item.name, item.split, item.sidecar) if each.signature else None
 
     return pair(
         listed,

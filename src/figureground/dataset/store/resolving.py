@@ -19,6 +19,7 @@ from figureground.dataset.records import (
     UNCUT,
     UNREVIEWED,
     Annotation,
+    Json,
     LabelledPhoto,
     without,
 )
@@ -45,6 +46,7 @@ class Resolved:
     mask: str | None = None
     confidence: float | None = None
     box: list[float] | None = None
+    attributes: Json = field(default_factory=dict)
     extra: Any = None
     edited: bool = False
     approved: bool = False
@@ -57,6 +59,7 @@ class Resolved:
         if changed := any(value is not None for value in (edit.mask, edit.box, edit.label)):
             self.edited, self.approved = True, False
         self.box, self.label = edit.box or self.box, edit.label or self.label
+        self.attributes |= edit.attributes or {}
         self.extra = self.extra if edit.extra is None else edit.extra
         self.deleted = self.deleted if edit.deleted is None else edit.deleted
         if edit.approved is not None:
@@ -116,7 +119,8 @@ class ResolvedPhoto:
 
 def resolve(tables: Tables, photo: PhotoRecord) -> ResolvedPhoto:
     results = {row.annotation: row for row in tables.rows(ResultRecord, photo=photo.key) if row.picture == photo.shown}
-    edits, applicable = [row for row in tables.rows(EditRecord, photo=photo.key) if not row.undone], defaultdict(list)
+    edits = [row for row in tables.rows(EditRecord, photo=photo.key) if not row.undone]
+    applicable: dict[int, list[EditRecord]] = defaultdict(list)
     for edit in edits:
         applicable[edit.annotation] += [edit] * (edit.picture == photo.shown)
     resolved, version = ResolvedPhoto(photo, set_aside=len(edits)), photo.version
@@ -128,7 +132,9 @@ def resolve(tables: Tables, photo: PhotoRecord) -> ResolvedPhoto:
         resolved.set_aside -= len(own)
         if record.origin == ADDED and not any(edit.added for edit in own):
             continue
-        annotation = Resolved(record, record.label, result, result and result.mask, result and result.confidence)
+        annotation = Resolved(record, record.label, result)
+        if result:
+            annotation.mask, annotation.confidence = result.mask, result.confidence
         for edit in own:
             annotation.apply(edit)
         keys = [edit.key for edit in own]
@@ -162,6 +168,7 @@ def _annotation(resolved: Resolved, placement: Placement | None, format: str, ma
         box = resolved.box or list((instance and instance.bounds) or (0, 0, 0, 0))
         fields, attributes = without(shape.fields, "xml"), without(shape.attributes, "rotation")
         shape = replace(shape, kind=BOX, points=box, rings=None, runs=None, fields=fields, attributes=attributes)
+    shape = replace(shape, attributes=shape.attributes | resolved.attributes)
     state = resolved.state, resolved.outline_doubtful
     return Annotation(shape, resolved.label, instance, *state, record.key, resolved.version, resolved.extra)
 

@@ -125,7 +125,8 @@ class PhotoRecord(Row):
 
     @classmethod
     def from_json(cls, record: Json) -> Self:
-        return cls(**record | {"item": Item(**record["item"]), "pictures": [Picture(**p) for p in record["pictures"]]})
+        record.update(item=Item(**record["item"]), pictures=[Picture(**each) for each in record["pictures"]])
+        return cls(**record)
 
     @property
     def picture(self) -> Picture | None:
@@ -165,7 +166,8 @@ class AnnotationRecord(Row):
 
     @classmethod
     def from_json(cls, record: Json) -> Self:
-        return cls(**record | {"shape": Shape(**record["shape"])})
+        record.update(shape=Shape(**record["shape"]))
+        return cls(**record)
 
 
 @dataclass
@@ -207,4 +209,5 @@ class EditRecord(Row):
     approved: bool | None = None
     basis: str | None = None
     deleted: bool | None = None
+    attributes: Json | None = None
     extra: Any = None

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 from figureground.core.errors import InputError, check_choice
 from figureground.core.text import one_line
 from figureground.dataset.finding import folded
-from figureground.dataset.records import APPROVED, DELETED, STATES, is_doubtful
+from figureground.dataset.records import APPROVED, DELETED, STATES, Json, is_doubtful
 from figureground.dataset.store.resolving import resolve
 from figureground.dataset.store.rows import PhotoRecord
 from figureground.dataset.store.tables import Tables
@@ -121,11 +121,11 @@ def _where(filters: Filters, of_photos: bool) -> tuple[str, list[Any]]:
     photo_states = (FAILED, EMPTY, OPEN, APPROVED) if of_photos else (FAILED,)
     if state is not None:
         check_choice("state", state, dict.fromkeys((*STATES, DOUBTFUL, *photo_states)))
-    photo = {
+    photo: Json = {
         "instr(search, ?)": _searched(search) if search else None,
         "state = ?": state if state in photo_states else None,
     }
-    annotation = {
+    annotation: Json = {
         "label = ?": None if label is None else json.dumps(label),
         "state = ?": state if state in STATES and state not in photo_states else None,
         "doubtful = ?": True if state == DOUBTFUL else None,

@@ -11,7 +11,7 @@ from typing import Any
 from figureground.core.text import unique_name
 from figureground.dataset import formats, storage
 from figureground.dataset.finding import Match, find_photos
-from figureground.dataset.records import Dataset, Header, Item, Shape, safe_name
+from figureground.dataset.records import Dataset, Header, Item, Json, Shape, safe_name
 from figureground.dataset.store.pairing import Listed, pair_annotations, pair_photos, space_of
 from figureground.dataset.store.rows import SOURCE, AnnotationRecord, PhotoRecord, Row, checksum
 from figureground.dataset.store.tables import Tables
@@ -154,7 +154,7 @@ def sync(tables: Tables, dataset: Dataset, source: str, listed: Sequence[Listed]
 
     ids = (row.shape.id for row in rows if isinstance(row.shape.id, int))
     tables.set("last_id", max(tables.setting("last_id", 0), max(ids, default=0)))
-    settings = {"home": tables.folder, "source": storage.relative(source, tables.folder), "images": images}
+    settings: Json = {"home": tables.folder, "source": storage.relative(source, tables.folder), "images": images}
     settings |= {"format": header.format, "unread": +dataset.unread, "notes": +dataset.notes}
     settings |= {"counts": [len(photos), sum(row.origin == SOURCE for row in rows)]}
     for name, value in settings.items():
