@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost."""
 
+import errno
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,16 +25,27 @@ def check_not_input(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
         raise InputError(f"{path} is an input; choose another name for the output")
 
 
+def _move_if_free(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:  # The name is taken, or the file system has no links.
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target)) from None
+        source.replace(target)
+
+
 def write_atomically(
     path: PathLike,
     data: bytes | Iterable[bytes],
     *,
     inputs: Iterable[PathLike | None] = (),
     scratch: PathLike | None = None,
+    overwrite: bool = True,
 ) -> Path:
     """Write a file whole or not at all, and never over one of `inputs`. Missing folders are made.
 
-    It is built beside its place, or in the folder `scratch` on the same disk.
+    It is built beside its place, or in the folder `scratch` on the same disk. Without `overwrite`, a file
+    that is there by then raises FileExistsError.
     """
     target = Path(path)
     check_not_input(target, inputs)
@@ -45,7 +57,7 @@ def write_atomically(
     try:
         with partial.open("wb") as file:
             file.writelines([data] if isinstance(data, bytes) else data)
-        partial.replace(target)
+        (Path.replace if overwrite else _move_if_free)(partial, target)
     finally:
         partial.unlink(missing_ok=True)
     return target

@@ -4,6 +4,10 @@ import re
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]')
+# Windows takes these for devices, whatever suffix follows.
+_DEVICE = re.compile(r"^(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(?:COM|LPT)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
+MAX_NAME_BYTES = 200  # File systems allow 255, which leaves room for a suffix.
 
 
 def xml_safe(text: str) -> str:
@@ -19,6 +23,16 @@ def one_line(text: str) -> str:
 def csv_safe(text: str) -> str:
     """Stop a spreadsheet from reading a cell as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def shortened(name: str) -> str:
+    """As much of a file name as leaves room for additions."""
+    return name.encode(errors="replace")[:MAX_NAME_BYTES].decode(errors="ignore")
+
+
+def safe_name(text: str) -> str:
+    """Text as one file name that every system allows, and that leads to no other folder."""
+    return _DEVICE.sub(r"\1_", shortened(_NOT_IN_FILE_NAMES.sub("_", text).strip(". ")).rstrip(". ")) or "_"
 
 
 def unique_name(stem: str, taken: set[str]) -> str:

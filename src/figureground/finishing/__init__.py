@@ -1,5 +1,8 @@
 """From an instance to a finished picture."""
 
-from figureground.finishing.render import Style, check_style, encode, render, save
+from figureground.finishing.cutout import Cutout, combine, cut_out
+from figureground.finishing.erasing import erase
+from figureground.finishing.render import encode, render, save
+from figureground.finishing.style import Style, check_style
 
-__all__ = ["Style", "check_style", "encode", "render", "save"]
+__all__ = ["Cutout", "Style", "check_style", "combine", "cut_out", "encode", "erase", "render", "save"]

@@ -1,15 +1,8 @@
 """Reading and writing pictures. One reader serves every interface."""
 
 from figureground.images.photo import Photo
-from figureground.images.reading import (
-    MAX_PIXELS,
-    PHOTO_SUFFIXES,
-    ImageLike,
-    check_size,
-    is_photo_name,
-    open,
-    read_picture,
-)
+from figureground.images.pixels import MAX_PIXELS, check_size
+from figureground.images.reading import PHOTO_SUFFIXES, ImageLike, is_photo_name, open, read_comment, read_picture
 from figureground.images.writing import encode, format_of, save
 
 __all__ = [
@@ -22,6 +15,7 @@ __all__ = [
     "format_of",
     "is_photo_name",
     "open",
+    "read_comment",
     "read_picture",
     "save",
 ]

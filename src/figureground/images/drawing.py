@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from figureground.core.arrays import RGB, Mask
 from figureground.core.resampling import resize
+from figureground.images.pixels import fitted
 from figureground.images.png import write_png
 
 ACCENT = (255, 196, 0)
@@ -24,13 +25,7 @@ class Picture(np.ndarray):
         return np.asarray(array)[()]
 
     def _repr_png_(self) -> bytes | None:
-        return write_png(np.asarray(self), None) if self.shape[2:] == (3,) and self.dtype == np.uint8 else None
-
-
-def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
-    """(rows, columns) in the same proportion, the longer being `side`."""
-    scale = side / max(shape[:2])
-    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+        return write_png(np.asarray(self)) if self.shape[2:] == (3,) and self.dtype == np.uint8 else None
 
 
 def contact_sheet(panels: Sequence[tuple[str, RGB]], columns: int = 4) -> Picture:

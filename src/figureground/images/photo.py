@@ -3,16 +3,22 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from figureground.core.arrays import RGB, Array
 from figureground.core.errors import InputError
+from figureground.core.files import PathLike, write_atomically
 from figureground.core.geometry import Box
+from figureground.core.resampling import resize
+from figureground.images.pixels import as_integers, blend, fitted, full_scale, to_bytes
+from figureground.images.pixels import strips as strips
+from figureground.images.writing import Resolution, encode, format_of
 
 SENSOR_BITS = (8, 10, 12, 14, 16)  # Depths that cameras store, unscaled, in 16-bit files.
-STRIP_PIXELS = 2**16
+NOTEBOOK_SIDE = 720
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,22 +27,30 @@ class Photo:
 
     Attributes
     ----------
-    pixels : height x width x 3, uint8 or uint16, exactly as stored
-    opacity : height x width, of the same type, or None for an opaque photo
-    white : the value in `pixels` that stands for full brightness
-    profile : the ICC profile of `pixels`, if any
-    path : the file that it came from, if any; no output is written over it
-    orientation : the EXIF orientation, 1 to 8, that was applied
-    source : where to decode it again: its file with a checksum, or its bytes
+    pixels : array
+        Height x width x 3, uint8 or uint16. White is the type's maximum.
+    opacity : array or None
+        Height x width, of the same type; None for an opaque photo.
+    profile : bytes or None
+        The ICC profile of `pixels`; None for sRGB.
+    resolution : (float, float) or None
+        Pixels per inch, across and down.
+    path : Path or None
+        The file that it came from. No output is written over it.
+    orientation : int
+        The EXIF orientation, 1 to 8, that was applied.
+    notes : tuple of str
+        What was left out or changed in reading the file, such as its later pages.
     """
 
     pixels: Array
     opacity: Array | None = None
-    white: int = 255
     profile: bytes | None = None
+    resolution: Resolution | None = None
     path: Path | None = None
     orientation: int = 1
-    source: tuple[Path, int] | bytes | None = None
+    notes: tuple[str, ...] = ()
+    source = None
 
     @property
     def height(self) -> int:
@@ -51,21 +65,21 @@ class Photo:
         """The box that is the whole photo."""
         return Box(0, 0, self.width, self.height)
 
-    @cached_property
-    def rgb(self) -> RGB:
-        """The 8-bit colours that the methods look at. What transparency hides is replaced by grey."""
-        rgb = to_bytes(self.pixels, self.white)
+    def _on_grey(self, white: int) -> RGB:
+        rgb = to_bytes(self.pixels, white)
         return rgb if self.opacity is None else blend(rgb, to_bytes(self.opacity), (128, 128, 128))
 
-    def __repr__(self) -> str:
-        return f"<Photo of {self.width} x {self.height}{f' from {self.path}' if self.path else ''}>"
+    @cached_property
+    def rgb(self) -> RGB:
+        """The colours in 8 bits. What transparency hides is replaced by grey."""
+        return self._on_grey(full_scale(self.pixels))
 
-    def _repr_png_(self) -> bytes:
-        from figureground.core.resampling import resize
-        from figureground.images import encode
-        from figureground.images.drawing import fitted
-
-        return encode(resize(self.rgb, fitted(self.frame.shape, min(720, max(self.frame.shape)))), profile=self.profile)
+    @cached_property
+    def brightened(self) -> RGB:
+        """What the methods look at: `rgb`, but with its full contrast if 16-bit pixels use only their lower bits."""
+        used = 16 if self.pixels.dtype == np.uint8 else int(self.pixels.max()).bit_length()
+        bits = next(bits for bits in SENSOR_BITS if bits >= used)
+        return self.rgb if bits == 16 else self._on_grey(2**bits - 1)
 
     def crop(self, box: Box) -> "Photo":
         """A part of the photo. One of less than half does not keep the rest alive; a larger one shares its pixels."""
@@ -75,66 +89,27 @@ class Photo:
         opacity = None if self.opacity is None else take(self.opacity[box.slices])
         return replace(self, pixels=take(self.pixels[box.slices]), opacity=opacity)
 
+    def to_array(self) -> Array:
+        """The pixels as RGB, or as RGBA if the photo has transparency."""
+        return self.pixels if self.opacity is None else np.dstack([self.pixels, self.opacity])
 
-def strips(shape: tuple[int, ...]) -> list[slice]:
-    """A picture's rows in groups that stay in the processor's cache."""
-    step = max(1, STRIP_PIXELS // max(1, shape[1]))
-    return [slice(top, min(top + step, shape[0])) for top in range(0, shape[0], step)]
+    def to_bytes(self, format: str = "PNG") -> bytes:
+        """The photo as a PNG, WEBP, TIFF or JPEG file, with its profile and resolution."""
+        return encode(self.to_array(), format_of(f"photo.{format}"), profile=self.profile, resolution=self.resolution)
 
+    def save(self, path: PathLike) -> Path:
+        """Write .png, .webp, .tif or .jpg, atomically and never over the file that the photo came from."""
+        return write_atomically(path, self.to_bytes(format_of(path)), inputs=[self.path])
 
-def to_bytes(samples: Array, white: int = 65535) -> RGB:
-    """Scale 16-bit samples, in which `white` is full brightness, to 8 bits."""
-    if samples.dtype == np.uint8:
-        return samples
-    return cv2.convertScaleAbs(samples.reshape(len(samples), -1), alpha=255 / white).reshape(samples.shape)
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return (np.array if copy else np.asarray)(self.to_array(), dtype)
 
+    def __repr__(self) -> str:
+        return f"<Photo of {self.width} x {self.height}{f' from {self.path}' if self.path else ''}>"
 
-def in_depth_of(pixels: Array, alpha: Array) -> Array:
-    """8-bit alpha on the scale of `pixels`."""
-    return alpha if pixels.dtype == np.uint8 else alpha * np.uint16(257)
-
-
-def blend(colours: Array, opacity: Array, ground: tuple[int, ...]) -> Array:
-    """Lay RGB or RGBA colours on a solid ground. Colours and opacity share one integer type."""
-    full, groups = np.iinfo(colours.dtype).max, strips(opacity.shape)
-    result = np.empty((*opacity.shape, 3), colours.dtype)
-    plain = np.full(result[groups[0]].shape, ground, colours.dtype)
-    for rows in groups:
-        share, part = opacity[rows] / np.float32(full), colours[rows]
-        figure = cv2.cvtColor(part, cv2.COLOR_RGBA2RGB) if part.shape[2] == 4 else part
-        result[rows] = plain[: len(share)]
-        cv2.copyTo(figure, (share == 1).view(np.uint8), result[rows])
-        partial = np.divmod(np.flatnonzero((share > 0) & (share < 1)), share.shape[1])
-        weight = share[partial][:, None]
-        result[rows][partial] = figure[partial] * weight + np.array(ground, np.float32) * (1 - weight) + 0.5
-    return result
-
-
-def set_opacity(rgba: Array, opacity: Array) -> Array:
-    """Give RGBA a new alpha channel, in place, and blank its clear pixels."""
-    for rows in strips(opacity.shape):
-        rgba[rows, :, 3] = opacity[rows]
-        rgba[rows] = cv2.copyTo(rgba[rows], (opacity[rows] > 0).view(np.uint8))
-    return rgba
-
-
-def _as_integers(array: Array) -> Array:
-    if array.dtype == np.uint8 or array.dtype == np.uint16:
-        return array
-    if array.dtype.kind == "b":
-        return array * np.uint8(255)
-    if array.dtype.kind not in "uif":
-        raise InputError(f"an image array must hold numbers, not {array.dtype}")
-    low, high = float(array.min()), float(array.max())
-    if not np.isfinite(high - low):
-        raise InputError("the image holds NaN or infinite values; replace them first, as with numpy.nan_to_num")
-    if array.dtype.kind != "f" and low >= 0 and high <= 65535:
-        return array.astype(np.uint8 if high <= 255 and array.itemsize != 2 else np.uint16)
-    for white in (1, 255):
-        # Resampling overshoots a range a little.
-        if low >= -0.25 * white and white / 255 * (white > 1) < high <= 1.25 * white:
-            return np.clip(array * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8)
-    return ((array.astype(np.float64) - low) * (65535 / (high - low or 1)) + 0.5).astype(np.uint16)
+    def _repr_png_(self) -> bytes:
+        shape = fitted(self.frame.shape, min(NOTEBOOK_SIDE, max(self.frame.shape)))
+        return encode(resize(self.rgb, shape), profile=self.profile)
 
 
 def from_array(array: Array) -> Photo:
@@ -143,14 +118,13 @@ def from_array(array: Array) -> Photo:
         raise InputError(
             f"an image array must be height x width, with 1 to 4 channels last, not of shape {array.shape}"
         )
-    samples = np.ascontiguousarray(np.atleast_3d(_as_integers(array)))
+    samples = np.ascontiguousarray(np.atleast_3d(as_integers(array)))
     channels = samples.shape[2]
     opacity = np.ascontiguousarray(samples[..., -1]) if channels in (2, 4) else None
-    if opacity is not None and opacity.min() == np.iinfo(opacity.dtype).max:
+    if opacity is not None and opacity.min() == full_scale(opacity):
         opacity = None
     if channels < 3:
         samples = cv2.cvtColor(np.ascontiguousarray(samples[..., 0]), cv2.COLOR_GRAY2RGB)
     elif channels == 4:
         samples = cv2.cvtColor(samples, cv2.COLOR_RGBA2RGB)
-    used = 8 if samples.dtype == np.uint8 else int(samples.max()).bit_length()
-    return Photo(samples, opacity, white=2 ** next(bits for bits in SENSOR_BITS if bits >= used) - 1)
+    return Photo(samples, opacity)

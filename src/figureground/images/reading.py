@@ -1,46 +1,53 @@
 """From whatever the user has to a `Photo`."""
 
 import io
+import logging
 import os
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
 from figureground.core.arrays import Array
-from figureground.core.errors import InputError, TooLargeError
-from figureground.images.photo import Photo, from_array, strips
+from figureground.core.errors import InputError
+from figureground.core.text import one_line
+from figureground.images import jpeg, metadata, profiles
+from figureground.images.orientation import TURNS as TURNS
+from figureground.images.orientation import upright
+from figureground.images.photo import Photo, from_array
+from figureground.images.pixels import MAX_PIXELS, check_size, strips
 
-MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif", ".avif", ".jfif")
 FileLike = str | os.PathLike[str] | bytes | bytearray | IO[bytes]
 ImageLike = FileLike | Image.Image | Array | Photo
 
-# How each EXIF orientation turns stored samples: swap the axes, then step along rows and columns.
-TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
+_TIFF_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+_PNG_DEPTH = 24  # Where the bit depth stands in a file.
 _pillow_limit = threading.RLock()
 
 
 def open(image: ImageLike, *, max_pixels: int = MAX_PIXELS) -> Photo:
     """Decode an image once, to use it many times.
 
+    Whatever is left out, such as later pages, is in the photo's `notes`, and is logged as a warning.
+
     Parameters
     ----------
-    image : a path, bytes, a binary file, a Pillow image, or a grey, RGB or RGBA array
-    max_pixels : a lower limit for files, checked before they are decoded
+    image : path, bytes, binary file, Pillow image or array
+        An array is grey, RGB or RGBA.
+    max_pixels : int
+        A lower limit for files, checked before they are decoded.
 
     Raises
     ------
     InputError
-        If it is missing, damaged, not an image, or larger than 250 megapixels.
+        If it is missing, damaged, not an image, camera raw or HDR, or larger than 250 megapixels.
     """
     if isinstance(image, Photo):
         return image
@@ -54,10 +61,11 @@ def open(image: ImageLike, *, max_pixels: int = MAX_PIXELS) -> Photo:
             check_size(*image.size)
             return replace(_from_pillow(image), path=_file_of(getattr(image, "filename", None)))
     data, name, path = _read_bytes(image)
-    source = (path, zlib.crc32(data)) if path and isinstance(image, str | os.PathLike) else data
-    with _decoding(name), _opened(data) as picture:
-        check_size(*picture.size, limit=max_pixels)
-        return replace(_from_pillow(picture, _deep_colour(picture, data)), path=path, source=source)
+    with _decoding(name):
+        photo = (_from_tiff if data.startswith(_TIFF_SIGNATURES) else _from_file)(data, max_pixels)
+    for note in photo.notes:
+        logging.getLogger("figureground").warning("%s: %s", one_line(name), note)
+    return replace(photo, path=path)
 
 
 def is_photo_name(name: str) -> bool:
@@ -70,6 +78,19 @@ def read_picture(file: FileLike) -> Image.Image:
     data, name, _ = _read_bytes(file)
     with _decoding(name), _opened(data) as picture:
         return ImageOps.exif_transpose(picture)
+
+
+def read_comment(path: Path) -> str:
+    """The comment that `encode` put in a file, read without its pixels. Empty for any other file."""
+    try:
+        with _without_pillow_limit(), Image.open(path, formats=("PNG", "JPEG", "TIFF", "WEBP")) as picture:
+            if picture.format in ("PNG", "JPEG"):
+                comment = picture.info.get("Comment") or picture.info.get("comment", b"").decode("ascii")
+            else:
+                comment = picture.getexif().get(metadata.Base.ImageDescription, "")
+    except Exception:  # As in `_decoding`.
+        return ""
+    return comment if isinstance(comment, str) else ""
 
 
 def _file_of(name: object) -> Path | None:
@@ -95,11 +116,11 @@ def _read_bytes(file: FileLike) -> tuple[bytes, str, Path | None]:
 def _decoding(name: str) -> Iterator[None]:
     try:
         yield
-    except TooLargeError as error:
-        raise TooLargeError(f"{name}: {error}") from error
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{name} is not a JPEG, PNG, WebP, TIFF, BMP, GIF, HEIC or AVIF image") from error
-    except (InputError, MemoryError):
+    except (MemoryError, ImportError):
         raise
     except Exception as error:  # Decoders signal damage with almost any exception type.
         raise InputError(f"{name} is truncated or damaged: {' '.join(str(error).split())}") from error
@@ -117,57 +138,59 @@ def _without_pillow_limit() -> Iterator[None]:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes, max_pixels: int = MAX_PIXELS, page: int = 0) -> Iterator[Image.Image]:
     formats: tuple[str, ...] = FORMATS
     if data[4:8] == b"ftyp":
-        import pi_heif
+        import pillow_heif
 
-        pi_heif.register_heif_opener()
+        pillow_heif.register_heif_opener()
         formats += ("HEIF",)
     with _without_pillow_limit():
         picture = Image.open(io.BytesIO(data), formats=formats)
+        if page:
+            picture.seek(page)
     with _pillow_limit:
         past_pillow = picture.width * picture.height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)
-    check_size(*picture.size)
+    check_size(*picture.size, limit=max_pixels)
     with _without_pillow_limit() if past_pillow else nullcontext():
         yield picture
 
 
-def check_size(first: int = 0, second: int = 0, *, limit: int = MAX_PIXELS) -> None:
-    """Refuse a picture whose two sides make too many pixels."""
-    if first * second > limit:
-        raise TooLargeError(f"{first} x {second} pixels is past the limit of {limit / 10**6:g} megapixels")
+def _from_tiff(data: bytes, max_pixels: int) -> Photo:
+    from figureground.images import tiff
+
+    page, photo, profile, notes = tiff.inspect(data, max_pixels)
+    if photo is None:
+        with _opened(data, max_pixels, page) as picture:
+            photo = _from_pillow(picture)
+    return replace(photo, profile=profile, notes=notes)
 
 
-def _deep_colour(picture: Image.Image, data: bytes) -> Array | None:
-    """The samples of a 16-bit colour PNG or TIFF, of which Pillow keeps only 8 bits."""
-    if picture.format == "PNG":
-        deep = data[24] == 16  # The bit depth in the IHDR chunk.
-    else:
-        deep = picture.format == "TIFF" and np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
-    if not deep or picture.mode not in ("RGB", "RGBA"):
-        return None
-    orientation = _orientation(picture)
-    if picture.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:  # OpenCV scrambles separate planes.
-        import tifffile
-
-        return upright(np.moveaxis(tifffile.imread(io.BytesIO(data), key=0), 0, 2)[..., :4], orientation)
-    picture.load()  # Pillow names what is wrong with a damaged file; OpenCV does not.
-    stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    assert stored is not None, "unsupported 16-bit layout"
-    samples = stored[..., [2, 1, 0, 3][: stored.shape[2]]]
-    return samples if picture.format == "TIFF" else upright(samples, orientation)  # OpenCV turns TIFFs itself.
+def _from_file(data: bytes, max_pixels: int) -> Photo:
+    with _opened(data, max_pixels) as picture:
+        if picture.format in ("JPEG", "MPO"):  # The further pictures of MPO are previews and gain maps.
+            return _from_pillow(_whole_jpeg(picture, data), data)
+        photo = _from_pillow(picture, data)
+        return replace(photo, notes=metadata.later_pages(getattr(picture, "is_animated", False)))
 
 
-def _orientation(picture: Image.Image) -> int:
-    value = picture.getexif().get(ExifTags.Base.Orientation)
-    return int(value) if value in TURNS else 1
+def _whole_jpeg(picture: Image.Image, data: bytes) -> Image.Image:
+    def decoded(data: bytes) -> Image.Image:
+        with _opened(data) as other:
+            other.load()
+            return other
 
-
-def upright(samples: Array, orientation: int) -> Array:
-    """Stored samples as a viewer shows them."""
-    swap, down, across = TURNS.get(orientation, (0, 1, 1))
-    return (samples.swapaxes(0, 1) if swap else samples)[::down, ::across]
+    try:
+        picture.load()
+        if not jpeg.ends_in_grey(picture):
+            return picture
+    except OSError:
+        if not jpeg.has_every_scan(data, picture):
+            raise
+        picture = decoded(data.removesuffix(jpeg.END[:1]) + jpeg.END)
+    if not jpeg.has_every_pixel(data, lambda data: decoded(data).tobytes()):
+        raise OSError("part of the picture is missing")
+    return picture
 
 
 def _colour_samples(picture: Image.Image) -> Array:
@@ -180,27 +203,23 @@ def _colour_samples(picture: Image.Image) -> Array:
     return samples
 
 
-def _from_pillow(picture: Image.Image, samples: Array | None = None) -> Photo:
-    orientation = _orientation(picture)
-    picture.load()
+def _samples(picture: Image.Image, data: bytes) -> Array:
+    """A loaded picture's samples, as they are stored."""
+    if picture.format == "PNG" and data and data[_PNG_DEPTH] == 16:  # Pillow keeps only 8 bits of colour.
+        import imagecodecs
+
+        return imagecodecs.png_decode(data)
     profile = picture.info.get("icc_profile")
-    space = profile[16:20] if profile else None  # The colour space field of the ICC header.
-    if samples is None:
-        if _orientation(picture) != 1:  # Pillow turns a TIFF as it loads, and then drops the tag.
-            picture = ImageOps.exif_transpose(picture)
-        if picture.mode == "LAB" or (picture.mode == "CMYK" and space == b"CMYK"):
-            picture = _to_srgb(picture, profile)
-        samples = np.asarray(picture) if picture.mode.startswith(("I", "F")) else _colour_samples(picture)
-        if picture.mode.startswith("I") and "transparency" in picture.info:
-            samples = np.dstack([samples, (samples != picture.info["transparency"]) * np.uint16(65535)])
-    return replace(from_array(samples), profile=profile if space == b"RGB " else None, orientation=orientation)
+    if picture.mode == "LAB" or (picture.mode == "CMYK" and profiles.colour_space(profile) == b"CMYK"):
+        picture = profiles.convert_picture(picture, profile, None)
+    return np.asarray(picture) if picture.mode.startswith(("I", "F")) else _colour_samples(picture)
 
 
-def _to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
-    from PIL import ImageCms
-
-    source = io.BytesIO(profile) if profile else ImageCms.createProfile("LAB")
-    try:
-        return ImageCms.profileToProfile(picture, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or picture
-    except ImageCms.PyCMSError:  # Viewers ignore a profile that cannot be used.
-        return picture
+def _from_pillow(picture: Image.Image, data: bytes = b"") -> Photo:
+    """`data` is the picture's file, if that is at hand."""
+    orientation, profile = metadata.orientation_of(picture), metadata.profile_of(picture, data)
+    resolution = metadata.resolution_of(picture, orientation)
+    picture.load()
+    # Pillow turns a TIFF as it loads, and then drops the tag.
+    photo = from_array(upright(_samples(picture, data), metadata.orientation_of(picture)))
+    return replace(photo, profile=profile, resolution=resolution, orientation=orientation)
