@@ -11,9 +11,9 @@ from figureground.core.instance import Instance, by_size, label_image
 from figureground.core.morphology import dilate, opening
 from figureground.core.resampling import resize
 from figureground.images import Photo
-from figureground.images.drawing import fitted
+from figureground.images.pixels import fitted
 from figureground.images.watershed import flood
-from figureground.stacking.occlusion import neighbours, outline_odds
+from figureground.stacking.occlusion import convexity_odds, neighbours, outline_odds
 
 MIN_VISIBLE = 0.3  # An object that would keep less of itself than this is nested, like a tie on a person.
 SEAM = 4  # Working pixels: masks twice this near each other count as touching.
@@ -24,7 +24,7 @@ OWNERSHIP_WEIGHT = 0.5  # Of ownership's log odds, beside the outlines'. Both re
 def at_working_scale(photo: Photo, regions: Sequence[Instance]) -> tuple[RGB, list[Instance]]:
     frame = Box.of(fitted(photo.frame.shape, WORKING_SIDE))
     resized = (region.resized(photo.frame, frame) for region in regions)
-    return resize(photo.rgb, frame.shape), [Instance.trimmed(region.mask, region.extent) for region in resized]
+    return resize(photo.brightened, frame.shape), [Instance.trimmed(region.mask, region.extent) for region in resized]
 
 
 def visible_parts(rgb: RGB, regions: Sequence[Instance]) -> Array:
@@ -54,10 +54,12 @@ def visible_parts(rgb: RGB, regions: Sequence[Instance]) -> Array:
     return np.where(covered & (grown > 0), grown, painted)
 
 
-def pair_odds(rgb: RGB, regions: Sequence[Instance]) -> tuple[Array, Array]:
+def pair_odds(rgb: RGB, regions: Sequence[Instance], learned: bool = True) -> tuple[Array, Array]:
     """The pairs of indices whose regions lie near each other, and the log odds that the first of each is in front."""
     labels = visible_parts(rgb, regions)
     pairs = neighbours(labels) - 1
+    if not learned:
+        return pairs, convexity_odds(regions, pairs)
     odds = outline_odds(regions, pairs, Instance(Box.of(rgb.shape), labels > 0))
     rows = {(first + 1, second + 1): row for row, (first, second) in enumerate(pairs.tolist())}
     combined = APART_WEIGHT * odds
@@ -68,13 +70,16 @@ def pair_odds(rgb: RGB, regions: Sequence[Instance]) -> tuple[Array, Array]:
     return pairs, combined
 
 
-def stack_order(photo: Photo, regions: Sequence[Instance]) -> list[int]:
-    """The regions' indices from back to front. A nested object is in front of what it lies in."""
+def stack_order(photo: Photo, regions: Sequence[Instance], *, learned: bool = True) -> list[int]:
+    """The regions' indices from back to front. A nested object is in front of what it lies in.
+
+    Without `learned`, no weights are used, and the order comes from the convexity of the outlines.
+    """
     ranked = by_size(regions)
     if len(regions) < 2:
         return ranked
-    # Judged by size, so that the order in which they were given has no say.
-    pairs, odds = pair_odds(*at_working_scale(photo, [regions[index] for index in ranked]))
+    # Sorted by size, so that the order in which they were given has no say.
+    pairs, odds = pair_odds(*at_working_scale(photo, [regions[index] for index in ranked]), learned)
     front, back = np.where(odds[:, None] >= 0, pairs, pairs[:, ::-1]).T
     order = [ranked[place] for place in depth_order(len(regions), front, back, np.abs(odds))]
     labels = label_image(regions, order, photo.frame)

@@ -1,4 +1,4 @@
-"""Which of two touching objects hides the other, judged by their outlines alone.
+"""Which of two touching objects hides the other, by their outlines alone.
 
 The one behind looks bitten into, and its outline stops at the other's in a T.
 """
@@ -20,6 +20,7 @@ SIDE = 64
 GAP = 24  # Working pixels. Masks this far apart may still be of objects that overlap.
 NEAR = 0.05  # Of the smaller object's length: outlines this near each other meet.
 CONTEXT = 0.3  # Of that length: what is shown on each side of where they meet.
+HULL_FLOOR = 0.002  # Of that window: a smaller overlap with a hull is noise.
 
 
 def neighbours(labels: Array) -> Array:
@@ -61,3 +62,21 @@ def outline_odds(regions: Sequence[Instance], pairs: Array, covered: Instance) -
     """For each pair of indices, the log odds that the first is in front."""
     planes = (outline_planes(regions[first], regions[second], covered) for first, second in pairs)
     return np.array([models.run(OCCLUSION, each[None])[0].item() for each in planes])
+
+
+def _share_in_hull(inner: Array, outer: Array) -> float:
+    """The share of a window that one mask has inside the convex hull of another."""
+    if (points := cv2.findNonZero(outer.view(np.uint8))) is None:
+        return 0.0
+    hull = cv2.fillConvexPoly(np.zeros(outer.shape, np.uint8), cv2.convexHull(points), (1,))
+    return float(np.mean(hull.view(bool) & inner & ~outer))
+
+
+def convexity_odds(regions: Sequence[Instance], pairs: Array) -> Array:
+    """Like `outline_odds`, without weights: where two objects meet, the one in front reaches into the other's hull."""
+    odds = np.zeros(len(pairs))
+    for row, pair in enumerate(pairs):
+        window = meeting(*(regions[index] for index in pair))
+        first, second = (regions[index].on(window) for index in pair)
+        odds[row] = np.log((_share_in_hull(first, second) + HULL_FLOOR) / (_share_in_hull(second, first) + HULL_FLOOR))
+    return odds

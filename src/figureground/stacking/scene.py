@@ -5,29 +5,31 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from figureground import images
 from figureground.core.arrays import RGB, Array
 from figureground.core.errors import InputError
-from figureground.core.files import PathLike, write_atomically
-from figureground.core.geometry import BoxLike
+from figureground.core.files import PathLike, check_not_input, write_atomically
+from figureground.core.geometry import parse_box
 from figureground.core.instance import label_image
 from figureground.core.parallel import parallel_map
 from figureground.cutting import Cut, cut_many
+from figureground.cutting.detections import BoxesLike
 from figureground.images import ImageLike, Photo
-from figureground.images.photo import in_depth_of, set_opacity, strips
+from figureground.images.drawing import contact_sheet
 from figureground.stacking.depth_order import stack_order
 from figureground.stacking.ora import write_ora
 from figureground.stacking.psd import write_psd
-from figureground.stacking.sheets import Sheet
+from figureground.stacking.rasters import Raster, background_raster, object_raster
 
 SUFFIXES = (".ora", ".psd", ".png", ".tif", ".tiff")
 
 
 @dataclass(frozen=True)
 class Layer:
+    """One object of a `Scene`: its `name` and its `cut`."""
+
     name: str
     cut: Cut
 
@@ -47,9 +49,10 @@ class Scene:
 
     Attributes
     ----------
-    layers : one for each box, in the order given
-    order : indices into `layers`, from back to front
-    labels : a label image, in which layer i is i + 1 and each contested pixel goes to the object in front
+    layers : list of Layer
+        One for each box, in the order given.
+    order : list of int
+        Indices into `layers`, from back to front.
     """
 
     photo: Photo
@@ -58,52 +61,49 @@ class Scene:
 
     @cached_property
     def labels(self) -> Array:
+        """A label image, in which layer i is i + 1 and each contested pixel goes to the object in front."""
         return label_image([layer.cut.instance for layer in self.layers], self.order, self.photo.frame)
 
-    def sheets(self) -> list[Sheet]:
-        """The whole photo, then each object, in the photo's own colours and depth. Flattened, they give the photo."""
-        photo = self.photo
-        whole: Array = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2RGBA)
-        if photo.opacity is not None:
-            whole[..., 3] = photo.opacity
-        place = np.zeros(len(self.layers) + 1, np.int32)
-        place[np.array(self.order, int) + 1] = np.arange(len(self.order)) + 1
-        labels, background = self.labels, whole if photo.opacity is None else whole.copy()
+    def _rasters(self, keep_background: bool) -> list[Raster]:
+        """The background, and then each object from back to front."""
+        labels, depths = self.labels, np.zeros(len(self.layers) + 1, np.int32)
+        depths[np.array(self.order, int) + 1] = np.arange(len(self.order)) + 1
 
-        def sheet(index: int) -> Sheet:
-            cut = self.layers[index].cut
-            rgba, owner = whole[cut.box.slices].copy(), labels[cut.box.slices]
-            soft, hides = in_depth_of(whole, cut.box_alpha), place > place[index + 1]
-            opacity = np.vstack([soft[rows] * ~hides.take(owner[rows]) for rows in strips(owner.shape)])
-            if photo.opacity is not None:
-                # Where the photo is itself translucent, two layers would add up, so one alone takes the pixel.
-                sheer, own = rgba[..., 3] < np.iinfo(rgba.dtype).max, owner == index + 1
-                opacity = np.where(sheer, rgba[..., 3] * own, opacity)
-                background[cut.box.slices][sheer & own] = 0
-            return Sheet(self.layers[index].name, cut.box, set_opacity(rgba, opacity))
+        def raster(index: int) -> Raster:
+            layer, label = self.layers[index], index + 1
+            return object_raster(layer.name, self.photo, layer.cut.matted, labels, label, depths > depths[label])
 
-        sheets = list(parallel_map(sheet, self.order))
-        return [Sheet("Background", photo.frame, background, flattened=whole), *sheets]
+        objects = list(parallel_map(raster, self.order))
+        erased = [] if keep_background else [layer.cut.matted for layer in self.layers]
+        return [background_raster(self.photo, objects, erased), *objects]
 
-    def _parts(self, suffix: str) -> Iterable[bytes]:
-        if suffix in (".ora", ".psd"):
-            return (write_ora if suffix == ".ora" else write_psd)(self.sheets(), self.photo.profile)
+    def _parts(self, suffix: str, keep_background: bool) -> Iterable[bytes]:
+        if suffix == ".ora":
+            return write_ora(self.photo, self._rasters(keep_background), clean=not keep_background)
+        if suffix == ".psd":
+            return write_psd(self.photo, self._rasters(keep_background))
         labels = self.labels.astype(np.min_scalar_type(len(self.layers)))
-        return [images.encode(labels, images.format_of(f"labels{suffix}"))]
+        return [images.encode(labels, images.format_of(f"labels{suffix}"), resolution=self.photo.resolution)]
 
-    def to_bytes(self, suffix: str) -> bytes:
+    def to_bytes(self, suffix: str, *, keep_background: bool = False) -> bytes:
         """The file that `save` writes for a suffix, such as ".ora"."""
-        return b"".join(self._parts(suffix))
+        return b"".join(self._parts(scene_format(f"scene.{suffix}"), keep_background))
 
-    def save(self, path: PathLike) -> Path:
-        """Write OpenRaster (.ora), Photoshop (.psd), or the label image (.png or .tif)."""
-        return write_atomically(path, self._parts(scene_format(path)), inputs=[self.photo.path])
+    def save(self, path: PathLike, *, keep_background: bool = False) -> Path:
+        """Write OpenRaster (.ora), Photoshop (.psd), or the label image (.png or .tif).
+
+        Parameters
+        ----------
+        keep_background : bool
+            Make the background layer the whole photo. By default it is filled in behind the objects.
+        """
+        check_not_input(path, [self.photo.path])
+        return write_atomically(path, self._parts(scene_format(path), keep_background))
 
     def plot(self) -> RGB:
         """The layers side by side, from back to front."""
-        from figureground.images.drawing import contact_sheet
-
-        return contact_sheet([(self.layers[index].name, self.layers[index].cut.thumbnail()) for index in self.order])
+        panels = [(self.layers[index].name, self.layers[index].cut.thumbnail()) for index in self.order]
+        return contact_sheet(panels or [("nothing was found", np.full((1, 1, 3), 255, np.uint8))])
 
     def __repr__(self) -> str:
         return f"<Scene, back to front: {', '.join(self.layers[index].name for index in self.order)}>"
@@ -113,20 +113,43 @@ class Scene:
 
 
 def layers(
-    image: ImageLike, boxes: Iterable[BoxLike], *, names: Sequence[str] | None = None, method: str | None = None
+    image: ImageLike,
+    boxes: BoxesLike | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    method: str | None = None,
+    quality: str = "fine",
+    model: PathLike | None = None,
 ) -> Scene:
-    """Cut one object from each box, and stack them by which is in front.
+    """Cut objects from a photo, and stack them by which is in front.
 
     Parameters
     ----------
-    names : one for each box; "Object 1", "Object 2" and so on by default
-    method : as for `cut`
+    image : path, bytes, binary file, Pillow image, array or Photo
+        The photo.
+    boxes : list of (x0, y0, x1, y1), or a detector's results, optional
+        One round each object. Without them, every object that `objects` finds.
+    names : list of str, optional
+        One for each box. By default a detector's classes, or "Object 1", "Object 2" and so on.
+    method, quality, model
+        As for `cut`. With a method that uses no weights, the depth order uses none either.
     """
     photo = images.open(image)
-    cuts = cut_many(photo, boxes, method=method, select="one")
-    if not cuts:
-        raise InputError("layers needs at least one box")
-    names = names or [f"Object {number}" for number in range(1, len(cuts) + 1)]
+    if boxes is None:
+        if names:
+            raise InputError("names go with boxes")
+        from figureground.discovery import objects
+
+        cuts = objects(photo, method=method, quality=quality, model=model)
+    else:
+        for box in boxes if isinstance(boxes, list | tuple) else []:
+            if isinstance(box, str | list | tuple):  # A box that a person typed is refused if it is empty.
+                parse_box(box, photo.frame)
+        if not (cuts := cut_many(photo, boxes, method=method, quality=quality, model=model, select="one")):
+            raise InputError("layers needs at least one box; to find every object, give none")
+    names = names or [cut.instance.label or f"Object {number}" for number, cut in enumerate(cuts, 1)]
     if isinstance(names, str) or len(names) != len(cuts):
         raise InputError(f"give one name for each of the {len(cuts)} boxes")
-    return Scene(photo, list(map(Layer, map(str, names), cuts)), stack_order(photo, [cut.instance for cut in cuts]))
+    learned = any(cut.session.segmenter.specs for cut in cuts)
+    order = stack_order(photo, [cut.instance for cut in cuts], learned=learned)
+    return Scene(photo, list(map(Layer, map(str, names), cuts)), order)
