@@ -63,7 +63,9 @@ def perceptual_distance() -> Callable[[list[RGB]], list[float]]:
     @torch.no_grad()
     def distances(pictures: list[RGB]) -> list[float]:
         batch = torch.from_numpy((np.stack(pictures) / 255 - MEAN) / DEVIATION).float().permute(0, 3, 1, 2)
-        units = [torch.nn.functional.normalize(each) for each in network(batch, output_hidden_states=True).hidden_states]
+        units = [
+            torch.nn.functional.normalize(each) for each in network(batch, output_hidden_states=True).hidden_states
+        ]
         return torch.stack([(each[1:] - each[0]).square().sum(1).mean((1, 2)) for each in units]).mean(0).tolist()
 
     return distances

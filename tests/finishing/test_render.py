@@ -30,7 +30,7 @@ def test_16_bits_stay_16_and_are_scaled_for_8_bit_formats(scale):
     png = cv2.imdecode(np.frombuffer(result.to_bytes("PNG"), np.uint8), cv2.IMREAD_UNCHANGED)[..., [2, 1, 0, 3]]
     assert np.array_equal(png, tifffile.imread(io.BytesIO(result.to_bytes("TIFF"))))
     assert png[60, 90].tolist() == [*deep[60, 90], 65535]
-    assert decoded(result.to_bytes("WEBP"))[60, 90] == pytest.approx([*IMAGE[60, 90], 255], abs=1)
+    assert decoded(result.to_bytes("WEBP"))[60, 90] == pytest.approx([*deep[60, 90] / 257, 255], abs=1)
 
 
 @pytest.mark.parametrize("format", ["PNG", "WEBP", "TIFF", "JPEG"])
@@ -43,7 +43,7 @@ def test_the_profile_is_kept_and_camera_metadata_is_not(format):
 
 
 @pytest.mark.parametrize(("mode", "space"), [("L", b"GRAY"), ("CMYK", b"CMYK")])
-def test_a_profile_of_another_mode_is_not_passed_on(mode, space):
+def test_an_unusable_profile_of_another_mode_is_not_passed_on(mode, space):
     source = encoded(Image.fromarray(IMAGE).convert(mode), "TIFF", icc_profile=PROFILE[:16] + space + PROFILE[20:])
     saved = Image.open(io.BytesIO(fg.cut(source, DISC_BOX).to_bytes()))
     assert (saved.mode, saved.info.get("icc_profile")) == ("RGBA", None)

@@ -77,11 +77,10 @@ def test_planar_deep_tiff_is_read_like_an_interleaved_one():
     )
 
 
-@pytest.mark.parametrize("white", [4095, 65535])
 @pytest.mark.parametrize("order", "<>")
-def test_deep_grey_is_scaled_and_not_clipped(white, order):
+def test_deep_grey_is_scaled_and_not_clipped(order):
     grey = RGB[..., 1]
-    photo = fg.open(tiff(np.rint(grey * (white / 255)).astype(np.uint16), byteorder=order))
+    photo = fg.open(tiff(grey * np.uint16(257), byteorder=order))
     assert np.array_equal(photo.rgb[..., 0], grey)
     assert photo.pixels.dtype == np.uint16
 

@@ -1,5 +1,8 @@
+import subprocess
+import sys
 import zipfile
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pyora
@@ -8,13 +11,13 @@ from PIL import Image
 from psd_tools import PSDImage
 
 import figureground as fg
-from figureground.core.geometry import Box
+from figureground.core.geometry import Box, reframe
 from figureground.core.instance import Instance
 from figureground.core.metrics import iou
 from figureground.images.watershed import flood
 from figureground.stacking import stack_order
-from figureground.stacking.occlusion import outline_odds
-from tests.pictures import TWO_BOXES, decoded, disc_mask, two_discs
+from figureground.stacking.occlusion import convexity_odds, outline_odds
+from tests.pictures import GROUND, TWO_BOXES, decoded, disc_mask, encoded, two_discs
 
 IMAGE, LABELS = two_discs()
 NAMES = ['<red> & "round"', "青い円 🔵"]
@@ -34,23 +37,62 @@ def test_the_object_in_front_takes_the_contested_pixels(tmp_path):
     assert iou(labels == 1, LABELS == 2) > 0.96 and iou(labels == 2, LABELS == 1) > 0.96
 
 
+def soft_edges(scene):
+    alphas = [reframe(layer.cut.box_alpha, layer.cut.box, scene.photo.frame) for layer in scene.layers]
+    return ~np.isin(alphas, (0, 255)).all(axis=0)
+
+
+@pytest.mark.parametrize("keep_background", [False, True])
 @pytest.mark.parametrize("opacity", [255, 200])
-def test_openraster_reads_back_and_flattens_to_the_photo(tmp_path, opacity):
+def test_openraster_reads_back_and_flattens_to_the_photo(tmp_path, opacity, keep_background):
     rgba = np.dstack([IMAGE, np.full(LABELS.shape, opacity, np.uint8)])
-    path = fg.layers(rgba, TWO_BOXES, names=NAMES).save(tmp_path / "scene.ora")
+    scene = fg.layers(rgba, TWO_BOXES, names=NAMES)
+    path = scene.save(tmp_path / "scene.ora", keep_background=keep_background)
     layers = list(pyora.Project.load(str(path)).iter_layers)
     assert [layer.name for layer in layers] == ["Background", *NAMES]
-    assert np.array_equal(flattened((layer.get_image_data(raw=True), layer.offsets) for layer in layers), rgba)
+    changed = (flattened((layer.get_image_data(raw=True), layer.offsets) for layer in layers) != rgba).any(axis=2)
+    assert not changed[True if keep_background or opacity < 255 else ~soft_edges(scene)].any()
     first = zipfile.ZipFile(path).infolist()[0]
     assert (first.filename, first.compress_type) == ("mimetype", zipfile.ZIP_STORED)
 
 
-def test_psd_reads_back_and_flattens_to_the_photo(tmp_path):
-    document = PSDImage.open(fg.layers(IMAGE, TWO_BOXES, names=NAMES).save(tmp_path / "scene.psd"))
+def test_a_psd_has_masks_over_the_photos_pixels_and_a_filled_background(tmp_path):
+    scene = fg.layers(encoded(IMAGE, dpi=(300, 300)), TWO_BOXES, names=NAMES)
+    document = PSDImage.open(scene.save(tmp_path / "scene.psd"))
+    background, _, blue = document
     assert [layer.name for layer in document] == ["Background", *NAMES]
-    assert np.array_equal(flattened((layer.topil(), layer.offset) for layer in document)[..., :3], IMAGE)
     assert np.array_equal(document.topil().convert("RGB"), IMAGE)
-    assert iou(flattened([(document[2].topil(), document[2].offset)])[..., 3] > 127, LABELS == 2) > 0.96
+    assert np.array_equal(blue.topil(), np.dstack([IMAGE, 255 + 0 * LABELS])[Box(*blue.bbox).slices])
+    assert iou(np.asarray(blue.mask.topil()) > 127, (LABELS == 2)[Box(*blue.mask.bbox).slices]) > 0.96
+    assert np.abs(np.asarray(background.topil())[LABELS > 0, :3] - np.array(GROUND)).mean() < 4
+    composed = np.asarray(document.composite(force=True).convert("RGB"))
+    assert np.abs(composed - IMAGE.astype(int))[~soft_edges(scene)].max() <= 1
+    assert document.image_resources.get_data(1005).horizontal == 300 * 2**16
+
+
+def test_a_translucent_psd_is_flattened_on_white():
+    rgba = np.dstack([IMAGE, np.full(LABELS.shape, 102, np.uint8)])
+    stored = np.frombuffer(fg.layers(rgba, TWO_BOXES).to_bytes(".psd")[-rgba.size :], np.uint8).reshape(
+        4, *LABELS.shape
+    )
+    assert np.abs(stored[:3].transpose(1, 2, 0) - (0.4 * IMAGE + 0.6 * 255)).max() <= 0.5 and (stored[3] == 102).all()
+
+
+@pytest.mark.parametrize("method", ["adaptive"])
+def test_a_method_without_weights_orders_without_weights(method):
+    code = f"""
+import sys
+sys.addaudithook(lambda event, values: event == "open" and "weights" in str(values[0]) and print(values[0]))
+import figureground as fg
+from tests.pictures import TWO_BOXES, two_discs
+scene = fg.layers(two_discs()[0], TWO_BOXES[::-1], method="{method}")
+scene.to_bytes(".ora")
+print(*scene.order, "onnxruntime" in sys.modules)
+"""
+    root = Path(__file__).parents[2]
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=root).stdout == "1 0 False\n"
+    )
 
 
 def test_the_order_of_the_boxes_has_no_say():
@@ -78,6 +120,7 @@ def test_outlines_alone_show_which_shape_is_bitten_into(turns, disc_in_front):
     regions, covered = [Instance.trimmed(mask, frame) for mask in masks], Instance(frame, masks.any(axis=0))
     odds, swapped = outline_odds(regions, np.array([[0, 1], [1, 0]]), covered)
     assert (odds > 0) == disc_in_front and swapped == pytest.approx(-odds, abs=1e-4)
+    assert (convexity_odds(regions, np.array([[0, 1]]))[0] > 0) == disc_in_front
 
 
 def test_layers_keep_sixteen_bits(tmp_path):
@@ -85,10 +128,10 @@ def test_layers_keep_sixteen_bits(tmp_path):
     scene, centre = fg.layers(deep, TWO_BOXES), (115, 175)
     archive = zipfile.ZipFile(scene.save(tmp_path / "scene.ora"))
     assert np.array_equal(fg.open(archive.read("mergedimage.png")).pixels, deep)
-    assert np.array_equal(fg.open(archive.read("data/2.png")).pixels[60, 60], deep[centre])
-    document = PSDImage.open(scene.save(tmp_path / "scene.psd"))
+    assert np.array_equal(fg.open(archive.read("data/2.png")).pixels[72, 72], deep[centre])
+    document = PSDImage.open(scene.save(tmp_path / "scene.psd", keep_background=True))
     assert np.array_equal(np.rint(document[0].numpy("color") * 65535), deep)
-    assert np.array_equal(np.rint(document[2].numpy()[60, 60] * 65535), [*deep[centre], 65535])
+    assert np.array_equal(np.rint(document[2].numpy()[72, 72] * 65535), [*deep[centre], 65535])
     assert np.array_equal(np.rint(document.numpy("color") * 65535), deep)
 
 

@@ -1,45 +1,48 @@
-"""The work of `figureground cut`."""
+"""The work of `figureground cut` on one photo."""
 
-import json
-from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import click
-import numpy as np
-
-from figureground import images
-from figureground.cli import planning
-from figureground.cli.output import describe, progress_bar, tell
-from figureground.cli.planning import Order
+from figureground import finishing, images
+from figureground.cli.naming import Request, Stamp, digest
+from figureground.cli.output import describe
+from figureground.cli.planning import Source, file_key
+from figureground.core.arrays import Array, Mask
 from figureground.core.errors import InputError
+from figureground.core.files import write_atomically
 from figureground.core.geometry import BoxLike, parse_numbers
-from figureground.core.parallel import parallel_map
+from figureground.core.instance import Instance
 from figureground.cutting import Cut, cut
+from figureground.cutting.overlaps import resolve_overlaps
 from figureground.cutting.result import hypothesis_sheet
 from figureground.finishing import Style, check_style
 from figureground.images import Photo
 from figureground.images.drawing import highlighted
+from figureground.images.pixels import full_scale
 
 Report = dict[str, Any]
+"""What --json prints of one cut."""
 SIDES = ("inside", "outside")
-DOUBTFUL = 0.7  # In a batch, cuts with less confidence are named.
+FAILURES = InputError, OSError, MemoryError
 
 
-def _hint(text: str) -> Any:
-    """A point as typed, or the bright, opaque pixels of a scribble file."""
-    if not images.is_photo_name(text):
-        return parse_numbers(text, "X,Y", "a hint that is no picture file")
-    scribble = images.open(text)
-    if scribble.opacity is not None:
-        return scribble.opacity > np.iinfo(scribble.opacity.dtype).max // 2
-    brightness = scribble.rgb.max(axis=2)
+def read_mask(path: Path | str) -> Mask:
+    """The opaque pixels of a picture that has transparency, or else its bright ones."""
+    picture = images.open(path)
+    if picture.opacity is not None:
+        return picture.opacity > full_scale(picture.opacity) // 2
+    brightness = picture.pixels.max(axis=2)
     return brightness > brightness.max() // 2
 
 
-def _picture(kind: str, first: Cut, picked: Cut) -> Any:
+def _hint(text: str) -> Any:
+    return (
+        read_mask(text) if images.is_photo_name(text) else parse_numbers(text, "X,Y", "a hint that is no picture file")
+    )
+
+
+def _picture(kind: str, first: Cut, picked: Cut) -> Array:
     if kind == "mask":
         return picked.mask
     if kind == "explain":
@@ -49,102 +52,112 @@ def _picture(kind: str, first: Cut, picked: Cut) -> Any:
     return highlighted(picked.photo.rgb, picked.mask) if kind == "overlay" else hypothesis_sheet(first.hypotheses)
 
 
+def _facts(result: Cut) -> Report:
+    facts: Report = {"size": result.photo.frame[2:], "box": result.box, "bounds": result.bounds, "area": result.area}
+    facts |= {"confidence": round(result.confidence, 4), "origin": result.origin, "notes": result.photo.notes}
+    return facts | {"outline_doubtful": bool(result.outline_doubtful), "doubtful": bool(result.doubtful)}
+
+
+def _report(request: Request, facts: Report) -> Report:
+    paths = {kind: str(target.path) for kind, target in request.targets.items()}
+    return {"photo": str(request.photo)} | facts | paths | {"skipped": request.done}
+
+
 @dataclass(frozen=True)
-class Cutter:
-    """The options that hold for every cut of one command."""
+class Options:
+    """What holds for every cut of one command.
+
+    Attributes
+    ----------
+    arguments : those of `cut`
+    files : the scribbles and the background picture
+    keys : digests of the options that bear on the mask, and of those that bear on the cut-out alone
+    """
 
     arguments: dict[str, Any]
     style: Style
     hard: bool
     pick: int
+    overwrite: bool
+    files: list[Path]
+    keys: tuple[str, str]
 
-    def one(self, photo: Photo, order: Order) -> Report:
-        box: Any = np.multiply(order.box, photo.frame[2:] * 2) if order.relative else order.box  # type: ignore[arg-type]
-        first = cut(photo, box, **self.arguments)
+    @classmethod
+    def parse(cls, chosen: dict[str, Any]) -> "Options":
+        sides, behind = ([text for text in chosen["background"] if (text in SIDES) == side] for side in (True, False))
+        style: Any = {name: chosen[name] for name in ("crop", "canvas", "padding", "fill", "outline", "outline_colour")}
+        style["shadow"] = chosen["shadow"] if chosen["shadow_strength"] is None else chosen["shadow_strength"]
+        style["background"] = behind[-1] if behind else None
+        checked = check_style(**style)
+        style_key, files = vars(checked).copy(), [Path(text) for text in chosen["keep"] + chosen["drop"]]
+        files = [path for path in files if images.is_photo_name(path.name)]
+        arguments = {name: chosen[name] for name in ("method", "quality", "model", "select", "keep", "drop")}
+        arguments["background"] = sides[-1] if sides else "outside"
+        mask_key = digest(arguments, chosen["pick"], *map(file_key, files))
+        arguments |= {name: [_hint(text) for text in chosen[name]] for name in ("keep", "drop")}
+        if isinstance(checked.background, Photo):
+            files.append(Path(behind[-1]))
+            style["background"], style_key["background"] = checked.background, file_key(files[-1])
+        keys = mask_key, digest(style_key, chosen["hard"])
+        return cls(arguments, style, chosen["hard"], chosen["pick"], chosen["overwrite"], files, keys)
+
+    def recipe(self, kind: str, source: Source, index: int) -> str:
+        """A digest of all that one output depends on."""
+        return digest(kind, source.key, source.box_keys[index], *self.keys[: 1 + (kind == "output")])
+
+    def _cuts(self, photo: Photo, boxes: list[BoxLike | None]) -> list[Cut | str]:
+        """For each box its cut, or why there is none. Plain boxes inform each other, as in `cut_many`."""
+        outcomes: list[Cut | str] = []
+        for box in boxes:
+            try:
+                outcomes.append(cut(photo, box, **self.arguments))
+            except FAILURES as error:
+                outcomes.append(describe(error))
+        cuts = {index: each for index, each in enumerate(outcomes) if isinstance(each, Cut)}
+        if len(cuts) > 1 and self.arguments["background"] == "outside" and not self.arguments["keep"]:
+            for index, result in zip(cuts, resolve_overlaps([each.result for each in cuts.values()]), strict=True):
+                outcomes[index] = Cut(cuts[index].session, result)
+        return outcomes
+
+    def _write(self, request: Request, first: Cut) -> Report:
         if not (picked := first.hypotheses[self.pick - 1 : self.pick]):
             raise InputError(f"cannot pick {self.pick}: there are {len(first.hypotheses)} hypotheses")
-        result = picked[0]
-        for kind, path in order.targets.items():
+        result, photo, facts = picked[0], first.photo, _facts(picked[0])
+        for kind, target in request.targets.items():
+            if target.done:
+                continue
+            format = images.format_of(target.path)
+            comment = Stamp(request.photo_key, target.recipe, facts).comment() if target.recipe else ""
             if kind == "output":
-                result.save(path, hard=self.hard, **self.style)
+                instance = Instance(result.box, result.box_mask) if self.hard else result.matted
+                data = finishing.encode(photo, instance, format, comment=comment, **self.style)
             else:
-                images.save(_picture(kind, first, result), path)
-        facts: Report = {"size": photo.frame[2:], "box": result.box, "bounds": result.bounds, "area": result.area}
-        facts |= {"confidence": round(result.confidence, 4), "origin": result.origin}
-        return facts | {kind: str(path) for kind, path in order.targets.items()}
+                resolution = photo.resolution if kind in ("mask", "overlay") else None
+                profile, picture = None if kind == "mask" else photo.profile, _picture(kind, first, result)
+                data = images.encode(picture, format, profile=profile, resolution=resolution, comment=comment)
+            write_atomically(target.path, data, overwrite=self.overwrite or not target.recipe)
+        return _report(request, facts)
 
-    def tolerantly(self, job: tuple[Path, list[Order]]) -> list[Report]:
-        """A report for each order of one photo, which holds the error if it failed."""
-        path, orders = job
-        reports, photo = [], None
-        for order in orders:
+    def cut_photo(self, source: Source, requests: list[Request]) -> list[Report]:
+        """A report for each request of one photo, which holds the error if it failed."""
+        failure = {"photo": str(source.path)}
+        outcomes: list[Cut | str] = [""] * len(requests)
+        if not all(request.done for request in requests):
             try:
-                photo = photo or images.open(path)
-                reports.append({"photo": str(path)} | self.one(photo, order))
-            except (InputError, OSError, MemoryError) as error:
-                reports.append({"photo": str(path), "error": describe(error)})
-        return reports or [{"photo": str(path), "error": "the CSV file has no box for it"}]
-
-
-def _announce(report: Report, batch: bool) -> None:
-    if "error" in report:
-        tell(
-            f"failed: {report['error']}"
-            if report["photo"] in report["error"]
-            else f"failed: {report['photo']}: {report['error']}"
-        )
-    elif not report["area"]:
-        tell(f"{report['photo']}: nothing was found; the mask is empty")
-    elif batch and report["confidence"] < DOUBTFUL:
-        tell(f"{report['photo']}: worth a look; its confidence is {report['confidence']:.2f}")
-
-
-def run(paths: Sequence[Path], *, boxes: Sequence[str], table: Path | None, as_json: bool, **chosen: Any) -> int:
-    if boxes and table:
-        raise InputError("give --box or --boxes, not both")
-    for box in boxes:
-        parse_numbers(box, "X0,Y0,X1,Y1", "a box")
-    sides, colours = ([text for text in chosen["background"] if (text in SIDES) == side] for side in (True, False))
-    style = Style(
-        background=colours[-1] if colours else None,
-        crop=chosen["crop"],
-        canvas=chosen["canvas"],
-        padding=chosen["padding"],
-    )
-    check_style(**style)
-    arguments = {
-        "method": chosen["method"],
-        "select": chosen["select"],
-        "background": sides[-1] if sides else "outside",
-    }
-    arguments |= {name: [_hint(text) for text in chosen[name]] for name in ("keep", "drop")}
-    cutter = Cutter(arguments, style, chosen["hard"], chosen["pick"])
-
-    photos = planning.find_photos(paths)
-    same: list[BoxLike | None] = list(boxes) or [None]
-    wanted, relative = planning.boxes_from(table, photos) if table else (dict.fromkeys(photos, same), False)
-    batch = photos != list(paths) or len(photos) > 1 or len(wanted[photos[0]]) != 1
-    places = {kind: chosen[kind] for kind in planning.KINDS if chosen[kind]} or {"output": None}
-    orders = planning.plan(wanted, places, suffix=chosen["suffix"], batch=batch, relative=relative)
-    planning.check_targets(orders, [*photos, *filter(None, [table]), *map(Path, chosen["keep"] + chosen["drop"])])
-
-    reports: list[Report] = []
-    with progress_bar("photos") if batch else nullcontext(lambda done, total: None) as advance:
-        each = parallel_map if len(photos) > 1 else map
-        for done, own in enumerate(each(cutter.tolerantly, orders.items()), 1):
-            if not batch and "error" in own[0]:
-                raise InputError(own[0]["error"])
-            for report in own:
-                _announce(report, batch)
-            reports += own
-            advance(done, len(orders))
-    if as_json:
-        click.echo(json.dumps(reports if batch else reports[0]))
-    elif not batch:
-        written = ", ".join(str(path) for path in orders[photos[0]][0].targets.values())
-        tell(f"Wrote {written} (confidence {reports[0]['confidence']:.2f}).")
-    failed = sum("error" in report for report in reports)
-    if batch:
-        where = ", ".join(dict.fromkeys(f"in {place}" if place else "beside the photos" for place in places.values()))
-        tell(f"Made {len(reports) - failed} of {len(reports)} cuts, {where}.")
-    return int(failed > 0)
+                photo = images.open(source.path)
+                outcomes = self._cuts(photo, source.boxes(photo))
+            except FAILURES as error:
+                outcomes = [describe(error)] * len(requests)
+        reports: list[Report] = []
+        for request in requests:
+            outcome, stamp = outcomes.pop(0), next(iter(request.targets.values())).done
+            try:
+                if stamp and request.done:
+                    reports.append(_report(request, stamp.facts))
+                else:
+                    reports.append(
+                        self._write(request, outcome) if isinstance(outcome, Cut) else failure | {"error": outcome}
+                    )
+            except FAILURES as error:
+                reports.append(failure | {"error": describe(error)})
+        return reports or [failure | {"error": "the annotations have no box for it"}]

@@ -1,95 +1,95 @@
-"""Which boxes `figureground cut` takes from which photos, and the names of their outputs."""
+"""Which photos `figureground cut` takes, and which boxes from each."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from figureground import images
+from figureground.cli.naming import digest, read_stamp
+from figureground.cli.output import tell
 from figureground.core.errors import InputError
 from figureground.core.files import identity
-from figureground.core.geometry import BoxLike
-from figureground.core.text import unique_name
+from figureground.core.geometry import BoxLike, parse_numbers
+from figureground.core.parallel import parallel_map
+from figureground.images import Photo
 
-KINDS = {"output": "cutout", "mask": "mask", "overlay": "overlay", "hypotheses": "hypotheses", "explain": "explained"}
-
-
-@dataclass(frozen=True)
-class Order:
-    """One box of a photo, and the file to write for each kind of output. `relative` boxes are shares of its size."""
-
-    box: BoxLike | None
-    targets: dict[str, Path]
-    relative: bool = False
+NAMES_SHOWN = 5
 
 
-def find_photos(paths: Sequence[Path]) -> list[Path]:
-    """The files named, and the photos in the folders named, apart from this command's own outputs."""
-    found: list[Path] = []
-    for path in paths:
-        inside = sorted(path.iterdir()) if path.is_dir() else []
-        own = tuple(f"-{word}" for word in KINDS.values())
-        photos = [p for p in inside if images.is_photo_name(p.name) and p.is_file() and not p.stem.endswith(own)]
-        if path.is_dir() and not photos:
-            raise InputError(f"{path} holds no photos")
-        found += photos or [path]
-    return list(dict.fromkeys(found))
+@dataclass
+class Source:
+    """A photo and its boxes.
+
+    Attributes
+    ----------
+    key : a digest of the file's name and bytes
+    box_keys : for each box, something that changes when the box does, and is known before the photo is decoded
+    readers : functions of the decoded photo that together give the boxes, in its pixels
+    """
+
+    path: Path
+    key: str
+    box_keys: list[object] = field(default_factory=list)
+    readers: list[Callable[[Photo], Sequence[BoxLike | None]]] = field(default_factory=list)
+
+    def boxes(self, photo: Photo) -> list[BoxLike | None]:
+        return [box for read in self.readers for box in read(photo)]
 
 
-def boxes_from(table: Path, photos: list[Path]) -> tuple[dict[Path, list[BoxLike | None]], bool]:
-    """Each photo's rows. A row names a photo by the end of its path."""
+def file_key(path: Path) -> str:
+    """A digest of a file's name and bytes. One that cannot be read fails later, with the cause."""
+    try:
+        with path.open("rb") as file:
+            return digest(path.name, hashlib.file_digest(file, "sha256").hexdigest())
+    except (OSError, ValueError):
+        return digest(path.name)
+
+
+def _tell_left_out(folder: Path, kind: str, paths: list[Path]) -> None:
+    if paths:
+        names = ", ".join(path.name for path in paths[:NAMES_SHOWN]) + ", ..." * (len(paths) > NAMES_SHOWN)
+        tell(f"{folder}: left out {len(paths)} {kind}: {names}")
+
+
+def _photos_in(folder: Path, known: set[tuple[int, int] | None]) -> list[Path]:
+    """A folder's photos. Beside others, this command's own outputs do not count, nor do its `known` other inputs."""
+    inside = [
+        path for path in sorted(folder.iterdir()) if not path.name.startswith(".") and identity(path) not in known
+    ]
+    pictures = dict.fromkeys(path for path in inside if images.is_photo_name(path.name) and not path.is_dir())
+    if not pictures:
+        raise InputError(f"{folder} holds no photos")
+    photos = dict.fromkeys(path for path in pictures if not read_stamp(path)) or pictures
+    _tell_left_out(folder, "that this command wrote", [path for path in pictures if path not in photos])
+    _tell_left_out(folder, "that are not photos in a known format", [path for path in inside if path not in pictures])
+    return list(photos)
+
+
+def find_sources(paths: Sequence[Path], others: Sequence[Path]) -> list[Source]:
+    """The files named, and the photos in the folders named. `others` are the command's other files and folders."""
+    known = {identity(path) for path in others} - {None}
+    found = [photo for path in paths for photo in (_photos_in(path, known) if path.is_dir() else [path])]
+    photos = list({path.absolute(): path for path in found}.values())
+    return list(map(Source, photos, parallel_map(file_key, photos)))
+
+
+def add_typed_boxes(sources: list[Source], boxes: Sequence[str]) -> None:
+    """Give every photo the boxes of the command line, or else the one that stands for its main object."""
+    same: list[BoxLike | None] = [parse_numbers(box, "X0,Y0,X1,Y1", "a box") for box in boxes] or [None]
+    for source in sources:
+        source.box_keys, source.readers = list(same), [lambda photo: same]
+
+
+def add_listed_boxes(sources: list[Source], table: Path) -> list[tuple[str, str]]:
+    """Give each photo its boxes from a file of annotations. Returns each name that matches no photo, with the cause."""
     from figureground.dataset.reading import read_dataset
     from figureground.dataset.storage import location
 
-    dataset = read_dataset(location(table))
-    if dataset.head.format != "csv":
-        raise InputError(f"--boxes takes a CSV file; for {dataset.head.format} annotations use figureground label")
-    endings: dict[str, list[Path]] = {}
-    for photo in photos:
-        parts = photo.absolute().as_posix().split("/")
-        for start in range(len(parts)):
-            endings.setdefault("/".join(parts[start:]), []).append(photo)
-    boxes: dict[Path, list[BoxLike | None]] = {photo: [] for photo in photos}
-    for item in dataset.items:
-        matches = next((endings[name] for name in item.lookups if name in endings), [])
-        if len(matches) > 1:
-            raise InputError(f"{table}: {item.name} could be {matches[0]} or {matches[1]}; give more of its path")
-        for photo in matches:
-            boxes[photo] += [
-                [*(f(shape.points[axis::2]) for f in (min, max) for axis in (0, 1))] for shape in item.shapes
-            ]
-    return boxes, dataset.items[0].relative
-
-
-def plan(
-    boxes: dict[Path, list[BoxLike | None]], places: dict[str, Path | None], *, suffix: str, batch: bool, relative: bool
-) -> dict[Path, list[Order]]:
-    """Name every output. A place is a file for a single cut, a folder otherwise, or None for beside the photo."""
-    taken: set[str] = set()
-
-    def target(kind: str, place: Path | None, photo: Path, stem: str) -> Path:
-        if place and not place.is_dir() and place.suffix and (images.is_photo_name(place.name) or not batch):
-            if batch:
-                raise InputError(f"there are several cuts, so --{kind} must name a folder, not {place}")
-            images.format_of(place)
-            return place
-        return (place or photo.parent) / f"{stem}-{KINDS[kind]}.{suffix if kind == 'output' else 'png'}"
-
-    orders: dict[Path, list[Order]] = {}
-    for photo, own in boxes.items():
-        stems = [unique_name(photo.stem + f"-{number}" * (len(own) > 1), taken) for number in range(1, len(own) + 1)]
-        orders[photo] = [
-            Order(box, {kind: target(kind, place, photo, stem) for kind, place in places.items()}, relative)
-            for box, stem in zip(own, stems, strict=True)
-        ]
-    return orders
-
-
-def check_targets(orders: dict[Path, list[Order]], inputs: list[Path]) -> None:
-    """Refuse, before anything is written, outputs that are inputs or that share a name."""
-    protected, seen = {identity(path) for path in inputs} - {None}, set()
-    for target in (path for own in orders.values() for order in own for path in order.targets.values()):
-        if identity(target) in protected:
-            raise InputError(f"{target} is an input; choose another name for the output")
-        if (resolved := target.resolve()) in seen:
-            raise InputError(f"two outputs are both named {target}")
-        seen.add(resolved)
+    for item in read_dataset(location(table)).items:
+        for source in sources:
+            if any(source.path.absolute().as_posix().endswith(f"/{name}") for name in item.lookups):
+                boxes = [shape.points for shape in item.shapes]
+                source.box_keys += boxes
+                source.readers.append(lambda photo, boxes=boxes: boxes)  # type: ignore[misc]
+    return []

@@ -56,7 +56,9 @@ def _blurred(photo: Photo, cutout: Cutout, layout: Layout) -> Array:
     hidden = reframe(cutout.alpha, cutout.box, photo.frame)
     if photo.opacity is not None:
         hidden |= ~photo.opacity
-    pixels, hidden = (cv2.resize(shrunk(each), shape[::-1], interpolation=cv2.INTER_AREA) for each in (photo.pixels, hidden))
+    pixels, hidden = (
+        cv2.resize(shrunk(each), shape[::-1], interpolation=cv2.INTER_AREA) for each in (photo.pixels, hidden)
+    )
     known = ~dilate(hidden > 0, 1)
     if not known.any():
         return solid(layout.canvas.shape, (full_scale(pixels),) * 3, pixels.dtype)
@@ -70,8 +72,8 @@ def _blurred(photo: Photo, cutout: Cutout, layout: Layout) -> Array:
 
 def make_canvas(background: RGBA | str | Photo | None, photo: Photo, cutout: Cutout, layout: Layout) -> Array:
     """The canvas in the photo's depth and profile: RGB if the background is opaque, or else RGBA."""
-    if background is None:
-        return np.zeros((*layout.canvas.shape, 4), photo.pixels.dtype)
+    if background is None:  # Quicker than np.zeros, whose memory comes in small pages.
+        return solid(layout.canvas.shape, (0, 0, 0, 0), photo.pixels.dtype)
     if isinstance(background, Photo):
         return _covering(background, layout.canvas, photo)
     if isinstance(background, str):

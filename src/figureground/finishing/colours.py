@@ -1,7 +1,7 @@
 """The object's own colour where it is partly transparent.
 
-A pixel is alpha * F + (1 - alpha) * B. Where alpha varies, a least-squares fit of that equation to a neighbourhood gives
-F and B. Where it does not, as inside a veil, they come from a wider neighbourhood: the fit runs from coarse to fine.
+A pixel is alpha * F + (1 - alpha) * B. Where alpha varies, a least-squares fit of that equation to a neighbourhood
+gives F and B. Where it does not, as inside a veil, they come from a wider one: the fit runs from coarse to fine.
 """
 
 import math
@@ -13,7 +13,7 @@ from figureground.core.arrays import Array, Floats
 from figureground.finishing.interpolation import sample_points
 from figureground.images.pixels import full_scale, partial_pixels, strips
 
-MAX_SAMPLES = 200_000  # Pixels that the fit looks at. F and B are smooth, so a larger photo needs no more.
+MAX_SAMPLES = 80_000  # Pixels that the fit looks at. F and B are smooth, so a larger photo needs no more.
 # The pull of the coarser level on F and on B, chosen on composites of portraits and veils.
 FIGURE_PRIOR, GROUND_PRIOR = 0.005, 0.2
 CHUNK_PIXELS = 2**20

@@ -54,7 +54,9 @@ class Cutout:
             result = _resampled(result, Box(0, 0, result.box.width // 2, result.box.height // 2), cv2.INTER_LINEAR)
         if result.box.shape == box.shape:
             return replace(result, box=box)
-        return _resampled(result, box, cv2.INTER_AREA if result.box.width > ALIASING_FROM * box.width else cv2.INTER_CUBIC)
+        return _resampled(
+            result, box, cv2.INTER_AREA if result.box.width > ALIASING_FROM * box.width else cv2.INTER_CUBIC
+        )
 
 
 def _taps(at: Array, old: int, new: int) -> list[tuple[Array, Array]]:
@@ -67,7 +69,10 @@ def _taps(at: Array, old: int, new: int) -> list[tuple[Array, Array]]:
 
 def _resampled(cutout: Cutout, box: Box, interpolation: int) -> Cutout:
     """Among solid pixels, premultiplying changes nothing, so it is done along the edge alone."""
-    colours = cv2.resize(cutout.colours, box.shape[::-1], interpolation=interpolation)
+    colours = cutout.colours
+    if interpolation == cv2.INTER_AREA:  # OpenCV vectorises this filter only for halving.
+        colours = cv2.resize(colours, (2 * box.width, 2 * box.height), interpolation=cv2.INTER_LINEAR)
+    colours = cv2.resize(colours, box.shape[::-1], interpolation=interpolation)
     alpha = cv2.resize(cutout.alpha, box.shape[::-1], interpolation=cv2.INTER_LINEAR)
     inside = alpha
     if interpolation != cv2.INTER_LINEAR:  # The other filters reach a pixel further.
@@ -93,7 +98,7 @@ def cut_out(photo: Photo, instance: Instance) -> Cutout:
     colours, alpha = photo.pixels[box.slices], in_depth_of(photo.pixels, reframe(opacity, extent, box))
     if photo.opacity is not None:
         alpha = cv2.multiply(alpha, photo.opacity[box.slices], scale=1 / full_scale(alpha))
-        visible = (bounding_box(alpha) or Box(0, 0, 0, 0)).moved(box.x0, box.y0)
+        visible = (bounding_box(alpha > 0) or Box(0, 0, 0, 0)).moved(box.x0, box.y0)
     elif instance.alpha is not None and visible.area:
         colours = clean_colours(colours, alpha)
     return Cutout(box, colours, alpha).part(visible)

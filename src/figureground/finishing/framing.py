@@ -28,7 +28,7 @@ class Sides(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """The `canvas`; the part of the photo that is the object's `body`; and the `place` on the canvas where that goes."""
+    """The `canvas`; the part of the photo that is the object's `body`; and the `place` on the canvas for that."""
 
     canvas: Box
     body: Box
@@ -92,7 +92,7 @@ def _on_canvas(body: Box, cut_off: Sides, canvas: tuple[int, int], style: Checke
         first, last, spare = cut_off[axis], cut_off[axis + 2], canvas[axis] - size
         if first == last:
             return spare if first and axis == 1 and spare > 0 else spare // 2  # Between two edges, it stands.
-        gap = max(spare, canvas[axis] - round(rooms[axis])) if spare < canvas[axis] - rooms[axis] else spare
+        gap = max(spare, canvas[axis] - round(rooms[axis]))  # What overflows leaves by the side that is cut off.
         return spare - gap if first else gap
 
     return Box(0, 0, width, height).moved(start(0, width), start(1, height))

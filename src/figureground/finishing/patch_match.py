@@ -42,9 +42,12 @@ class Matches:
         self.targets = np.argwhere(active) * stride
         self.known = 1 - windows(hole[..., None])[tuple(self.targets.T)].mean(axis=(1, 2, 3), dtype=np.float32)
         # The nearest patch stands in at the other places of the grid.
-        _, nearest = cv2.distanceTransformWithLabels((~active).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
+        _, nearest = cv2.distanceTransformWithLabels(
+            (~active).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
         self._index = nearest - 1
-        self.sources, self.costs = self._anywhere(), np.ones(len(self.targets), np.float32)
+        self.sources = self._anywhere()
+        self.costs: Floats = np.ones(len(self.targets), np.float32)
 
     def _anywhere(self) -> Array:
         return np.stack(np.divmod(self.rng.choice(self._choices, len(self.targets)), self.usable.shape[1]), axis=1)

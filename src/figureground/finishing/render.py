@@ -41,7 +41,9 @@ def render(photo: Photo, instance: Instance, **style: Unpack[Style]) -> Array:
     return canvas
 
 
-def encode(photo: Photo, instance: Instance, format: str = "PNG", *, comment: str = "", **style: Unpack[Style]) -> bytes:
+def encode(
+    photo: Photo, instance: Instance, format: str = "PNG", *, comment: str = "", **style: Unpack[Style]
+) -> bytes:
     """The finished picture as a PNG, WEBP, TIFF or JPEG file, with the photo's profile and resolution."""
     format = images.format_of(f"cut.{format}")
     if format == "JPEG" and style.get("background") is None:

@@ -97,7 +97,9 @@ def _parse_background(background: Any) -> RGBA | str | Photo | None:
 
 
 def _parse_canvas(canvas: tuple[int, int] | str, margin: int) -> tuple[int, int]:
-    text = canvas.lower().replace("x", ",").replace("\N{MULTIPLICATION SIGN}", ",") if isinstance(canvas, str) else canvas
+    text = (
+        canvas.lower().replace("x", ",").replace("\N{MULTIPLICATION SIGN}", ",") if isinstance(canvas, str) else canvas
+    )
     width, height = map(round, parse_numbers(text, "WIDTH,HEIGHT", "a canvas"))
     if min(width, height) <= 2 * margin:
         raise InputError(f"a canvas of {width} x {height} with a margin of {margin} leaves no room for the object")

@@ -26,7 +26,7 @@ MIN_SOURCES = 32
 CONTRAST_WEIGHT = 3.0
 RIM_WEIGHT = 100.0  # A patch that is all known has this much more say than one that is all made up.
 MAX_BIAS = 20.0  # Of 255: a source may be made this much lighter or darker, so that it follows a gradient.
-ITERATIONS = 10, 6, 4, 3, 2  # From the coarsest level on; 1 after these.
+ITERATIONS = 10, 8, 6, 4, 2  # From the coarsest level on; 1 after these.
 FINAL_SHARPNESS = 3  # The power of the window that joins patches in the result. Averaging would blur them.
 
 
@@ -79,12 +79,17 @@ def _vote(image: Array, matches: Matches, biases: Floats, zoom: int = 1, sharpne
 
 def _paint(image: Array, hole: Mask, box: Box, values: Floats) -> None:
     values += 0.5
-    cv2.copyTo(values.clip(0, full_scale(image), out=values).astype(image.dtype), hole[box.slices].view(np.uint8), image[box.slices])
+    cv2.copyTo(
+        values.clip(0, full_scale(image), out=values).astype(image.dtype),
+        hole[box.slices].view(np.uint8),
+        image[box.slices],
+    )
 
 
 def _match(levels: list[tuple[Array, Mask]]) -> tuple[Matches, Floats]:
     """The matches at the finest level, and their biases. Each level is its features and its hole."""
-    rng, coarser, biases = np.random.default_rng(0), None, np.zeros(0, np.float32)
+    rng, coarser = np.random.default_rng(0), None
+    biases: Floats = np.zeros(0, np.float32)
     for depth, (image, hole) in enumerate(reversed(levels)):
         matches = Matches(hole, 2 if np.count_nonzero(hole) <= DENSE_UP_TO else 4, rng)
         if coarser is None:
@@ -105,10 +110,11 @@ def _match(levels: list[tuple[Array, Mask]]) -> tuple[Matches, Floats]:
 def _seamless(samples: Array, hole: Mask, box: Box, voted: Floats, zoom: int) -> Floats:
     """Spread the difference just outside the hole across it, so that no step shows at its rim."""
     step = 2 * zoom
+    reached: Array = np.asarray(voted.any(axis=2))
     size = box.width // step, box.height // step
     inside = cv2.resize(hole[box.slices] * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0
     real, made = (cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (samples[box.slices], voted))
-    covered = cv2.resize(voted.any(axis=2) * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 255
+    covered = cv2.resize(reached * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 255
     difference = fill_smoothly(real - made, dilate(inside, 1) & ~inside & covered)
     voted += cv2.resize(difference, box.shape[::-1], interpolation=cv2.INTER_LINEAR)
     return voted
@@ -141,6 +147,8 @@ def fill_hole(samples: Array, rgb: RGB, hole: Mask) -> None:
     region = bounds.with_halo(round(CONTEXT * radius) + 8 * PATCH, hole.shape)
     halvings = max(0, math.ceil(math.log2(min(radius / COARSEST_RADIUS, min(region.shape) / (4 * PATCH)))))
     padding = [(0, max(PATCH - side, -side % (4 << halvings))) for side in region.shape]
-    padded = [np.pad(each[region.slices], (padding + [(0, 0)])[: each.ndim], "symmetric") for each in (samples, rgb, hole)]
+    padded = [
+        np.pad(each[region.slices], [*padding, (0, 0)][: each.ndim], "symmetric") for each in (samples, rgb, hole)
+    ]
     _synthesise(padded[0], padded[1], padded[2], halvings)
     samples[region.slices] = padded[0][: region.height, : region.width]

@@ -41,7 +41,11 @@ PRIMARIES = {
     11: (0.314, 0.351, *_P3),
     12: (*D65, *_P3),
 }
-CURVES = dict.fromkeys((1, 2, 6, 13, 14, 15), srgb_curve) | {4: power_curve(2.2), 5: power_curve(2.8), 8: power_curve(1)}
+CURVES = dict.fromkeys((1, 2, 6, 13, 14, 15), srgb_curve) | {
+    4: power_curve(2.2),
+    5: power_curve(2.8),
+    8: power_curve(1),
+}
 HDR_CURVES = {16: "PQ", 18: "HLG"}
 
 

@@ -69,8 +69,15 @@ def _flattened(photo: Photo) -> Raster:
 
 def write_psd(photo: Photo, rasters: list[Raster]) -> Iterator[bytes]:
     """Rasters come back to front."""
-    depth, length = photo.pixels.itemsize, sum(len(_RAW) + each.nbytes for r in rasters for each in _channels(r).values())
-    if max(photo.frame.shape) > MAX_SIDE or len(rasters) > MAX_LAYERS or length + 4 * depth * photo.frame.area > MAX_BYTES:
+    depth, length = (
+        photo.pixels.itemsize,
+        sum(len(_RAW) + each.nbytes for r in rasters for each in _channels(r).values()),
+    )
+    if (
+        max(photo.frame.shape) > MAX_SIDE
+        or len(rasters) > MAX_LAYERS
+        or length + 4 * depth * photo.frame.area > MAX_BYTES
+    ):
         raise TooLargeError(f"PSD holds {MAX_SIDE:,} pixels a side, {MAX_LAYERS:,} layers and 2 GB; save as .ora")
     header = b"8BPS" + pack(">H6xHIIHH", 1, 4, photo.height, photo.width, 8 * depth, _RGB_MODE) + _sized(b"")
     # A negative count says that the flattened picture's fourth channel is its transparency.

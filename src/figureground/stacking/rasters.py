@@ -29,7 +29,9 @@ class Raster:
 
     @classmethod
     def of(cls, name: str, photo: Photo, box: Box, mask: Array | None = None) -> "Raster":
-        return cls(name, box, photo.pixels[box.slices], None if photo.opacity is None else photo.opacity[box.slices], mask)
+        return cls(
+            name, box, photo.pixels[box.slices], None if photo.opacity is None else photo.opacity[box.slices], mask
+        )
 
     def cleaned(self) -> "Raster":
         """With the background's colour taken out of the soft edge, as an object that will be moved needs."""
