@@ -144,3 +144,14 @@ def test_erase_removes_a_box_or_a_mask(what):
     put("m.png", MASK * np.uint8(255))
     invoke("erase", "a.png", what, "-o", "gone.png")
     assert np.abs(decoded(Path("gone.png")) - np.array(GROUND)).mean() < 3
+
+
+def test_listed_boxes_are_read_as_label_reads_them():
+    put("train/1.png")
+    put("val/1.png", IMAGE[:, ::-1])
+    rows = "image,x0,y0,x1,y1,width,height", "train/1.png,90,30,270,210,400,240", "gone.png,1,1,9,9,400,240"
+    Path("b.csv").write_text("\n".join(rows))
+    done = invoke("cut", "train", "--boxes", "b.csv", "-o", "out", "--json")
+    assert json.loads(done.stdout)[0]["box"] == [45, 15, 135, 105]
+    assert done.return_value == 1 and "failed: gone.png" in done.stderr
+    assert "Made 0 of" in invoke("cut", "val", "--boxes", "b.csv", "-o", "other").stderr

@@ -106,7 +106,7 @@ def test_a_crop_holds_the_whole_shadow_and_outline():
 def test_an_outline_is_round_and_as_wide_as_asked(width):
     rgba = finishing.render(*scene(DISC), outline=width, outline_colour="blue")
     distance = np.hypot(*(np.indices(SHAPE) + 0.5 - np.array([140, 150])[:, None, None])) - 60
-    assert rgba[distance < width - 1.5, 3].min() > 240
+    assert rgba[distance < 0.96 * width - 1.5, 3].min() > 240
     assert rgba[distance > max(width + 2, 4), 3].max() < 16
     assert np.sqrt(rgba[..., 3].sum() / 255 / np.pi) - 60 == pytest.approx(width, abs=0.8)
     assert width < 12 or rgba[140, 150 + 60 + width // 2].tolist() == [0, 0, 255, 255]

@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from figureground import images
 from figureground.cli.naming import digest, read_stamp
@@ -13,6 +15,9 @@ from figureground.core.files import identity
 from figureground.core.geometry import BoxLike, parse_numbers
 from figureground.core.parallel import parallel_map
 from figureground.images import Photo
+
+if TYPE_CHECKING:
+    from figureground.dataset.annotated import AnnotatedPhoto
 
 NAMES_SHOWN = 5
 
@@ -81,15 +86,22 @@ def add_typed_boxes(sources: list[Source], boxes: Sequence[str]) -> None:
         source.box_keys, source.readers = list(same), [lambda photo: same]
 
 
+def _boxes_of(record: "AnnotatedPhoto", photo: Photo) -> list[BoxLike | None]:
+    return [annotation.box for annotation in record.annotations(photo)]
+
+
 def add_listed_boxes(sources: list[Source], table: Path) -> list[tuple[str, str]]:
     """Give each photo its boxes from a file of annotations. Returns each name that matches no photo, with the cause."""
-    from figureground.dataset.reading import read_dataset
-    from figureground.dataset.storage import location
+    from figureground.dataset import read_annotations
 
-    for item in read_dataset(location(table)).items:
-        for source in sources:
-            if any(source.path.absolute().as_posix().endswith(f"/{name}") for name in item.lookups):
-                boxes = [shape.points for shape in item.shapes]
-                source.box_keys += boxes
-                source.readers.append(lambda photo, boxes=boxes: boxes)  # type: ignore[misc]
-    return []
+    unmatched = []
+    for record in read_annotations(table, photos=[source.path for source in sources]):
+        if record.index is None or record.error:
+            unmatched.append((record.name, f"{record.error} (boxes not cut: {record.count})"))
+            continue
+        if record.guess:
+            tell(f"{record.name}: {record.guess}")
+        source, item = sources[record.index], record.item
+        source.box_keys += [(shape.kind, shape.points, item.size, item.relative) for shape in item.shapes]
+        source.readers.append(partial(_boxes_of, record))
+    return unmatched
