@@ -1,0 +1,49 @@
+"""From the decoder's coarse logits to a result at full size."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from figureground.core.arrays import Floats
+from figureground.core.geometry import Box, bounding_box
+from figureground.core.instance import Instance
+from figureground.core.resampling import resize_part
+from figureground.cutting import Prompt, Session
+from figureground.cutting.segmenter import Prediction
+from figureground.cutting.session import Result
+
+
+def box_iou(a: Box, b: Box) -> float:
+    common = a.intersection(b).area
+    return common / max(a.area + b.area - common, 1)
+
+
+def bounds_of(logits: Floats, window: Box) -> Box | None:
+    """The box in the photo round the positive logits."""
+    cells = bounding_box(logits > 0)
+    return cells and cells.scaled(*np.divide(window.shape, logits.shape)[::-1]).moved(window.x0, window.y0)
+
+
+def probability_on(logits: Floats, window: Box, target: Box, zoom: float) -> Floats:
+    """Logits that cover `window` as probabilities that cover `target`, with `zoom` samples to a logit at most."""
+    scale = np.divide(logits.shape, window.shape)
+    rows, columns = np.ceil(np.minimum(zoom * scale, 1) * target.shape).astype(int)
+    edges = np.multiply(target.within(window), np.tile(scale[::-1], 2))
+    smooth = cv2.resize(logits, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    return 0.5 + 0.5 * np.tanh(resize_part(smooth, 2 * edges, (rows, columns)) / 2)
+
+
+def outlined(session: Session, logits: Floats, window: Box, confidence: float, origin: str) -> Result:
+    """The result for logits, some of them positive, that cover `window`. The session's method draws its outline."""
+    cells = bounds_of(logits, window)
+    assert cells
+    prompt = Prompt(cells.with_halo(math.ceil(max(window.shape) / min(logits.shape)), session.photo.frame.shape))
+    view = session.view(prompt)
+    probability = cv2.convertScaleAbs(probability_on(logits, window, view.window, 4), alpha=255)
+    mask, alpha = session.segmenter.upsample(view, Prediction(probability, confidence, origin))
+    result = session.adopt(prompt, Instance(view.window, mask, None, confidence))
+    if alpha is not None:
+        alpha = view.confine(alpha, 255)[view.extent.within(view.window).slices]
+    return replace(result, instance=replace(result.instance, alpha=alpha), origin=origin)
