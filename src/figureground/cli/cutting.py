@@ -8,7 +8,7 @@ from figureground import finishing, images
 from figureground.cli.naming import Request, Stamp, digest
 from figureground.cli.output import describe
 from figureground.cli.planning import Source, file_key
-from figureground.core.arrays import Array, Mask
+from figureground.core.arrays import Array
 from figureground.core.errors import InputError
 from figureground.core.files import write_atomically
 from figureground.core.geometry import BoxLike, parse_numbers
@@ -19,7 +19,6 @@ from figureground.cutting.result import hypothesis_sheet
 from figureground.finishing import Style, check_style
 from figureground.images import Photo
 from figureground.images.drawing import highlighted
-from figureground.images.pixels import full_scale
 
 Report = dict[str, Any]
 """What --json prints of one cut."""
@@ -27,18 +26,11 @@ SIDES = ("inside", "outside")
 FAILURES = InputError, OSError, MemoryError
 
 
-def read_mask(path: Path | str) -> Mask:
-    """The opaque pixels of a picture that has transparency, or else its bright ones."""
-    picture = images.open(path)
-    if picture.opacity is not None:
-        return picture.opacity > full_scale(picture.opacity) // 2
-    brightness = picture.pixels.max(axis=2)
-    return brightness > brightness.max() // 2
-
-
 def _hint(text: str) -> Any:
     return (
-        read_mask(text) if images.is_photo_name(text) else parse_numbers(text, "X,Y", "a hint that is no picture file")
+        images.read_mask(text)
+        if images.is_photo_name(text)
+        else parse_numbers(text, "X,Y", "a hint that is no picture file")
     )
 
 

@@ -25,7 +25,6 @@ from figureground.core.files import check_not_input
 def erase(photo: Path, boxes: tuple[str, ...], masks: tuple[Path, ...], output: Path, **chosen: Any) -> None:
     """Remove objects from PHOTO, and fill their place from the surroundings."""
     from figureground import finishing, images
-    from figureground.cli.cutting import read_mask
     from figureground.cutting import cut
 
     if not boxes and not masks:
@@ -39,5 +38,5 @@ def erase(photo: Path, boxes: tuple[str, ...], masks: tuple[Path, ...], output: 
             tell(f"{box}: nothing was found, so nothing was removed")
         elif each.doubtful:
             tell(f"{box}: worth a look; part of the object may remain")
-    finishing.erase(opened, [*cuts, *map(read_mask, masks)]).save(output)
+    finishing.erase(opened, [*cuts, *map(images.read_mask, masks)]).save(output)
     tell(f"Wrote {output}.")

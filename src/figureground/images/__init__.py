@@ -2,7 +2,15 @@
 
 from figureground.images.photo import Photo
 from figureground.images.pixels import MAX_PIXELS, check_size
-from figureground.images.reading import PHOTO_SUFFIXES, ImageLike, is_photo_name, open, read_comment, read_picture
+from figureground.images.reading import (
+    PHOTO_SUFFIXES,
+    ImageLike,
+    is_photo_name,
+    open,
+    read_comment,
+    read_mask,
+    read_picture,
+)
 from figureground.images.writing import encode, format_of, save
 
 __all__ = [
@@ -16,6 +24,7 @@ __all__ = [
     "is_photo_name",
     "open",
     "read_comment",
+    "read_mask",
     "read_picture",
     "save",
 ]

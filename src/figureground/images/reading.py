@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
-from figureground.core.arrays import Array
+from figureground.core.arrays import Array, Mask
 from figureground.core.errors import InputError
 from figureground.core.text import one_line
 from figureground.images import jpeg, metadata, profiles
 from figureground.images.orientation import TURNS as TURNS
 from figureground.images.orientation import upright
 from figureground.images.photo import Photo, from_array
-from figureground.images.pixels import MAX_PIXELS, check_size, strips
+from figureground.images.pixels import MAX_PIXELS, check_size, full_scale, strips
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif", ".avif", ".jfif")
@@ -80,6 +80,15 @@ def read_picture(file: FileLike) -> Image.Image:
         return ImageOps.exif_transpose(picture)
 
 
+def read_mask(image: ImageLike) -> Mask:
+    """The opaque pixels of a picture that has transparency, or else its bright ones."""
+    picture = open(image)
+    if picture.opacity is not None:
+        return picture.opacity > full_scale(picture.opacity) // 2
+    brightness = picture.pixels.max(axis=2)
+    return brightness > brightness.max() // 2
+
+
 def read_comment(path: Path) -> str:
     """The comment that `encode` put in a file, read without its pixels. Empty for any other file."""
     try:
@@ -87,7 +96,7 @@ def read_comment(path: Path) -> str:
             if picture.format in ("PNG", "JPEG"):
                 comment = picture.info.get("Comment") or picture.info.get("comment", b"").decode("ascii")
             else:
-                comment = picture.getexif().get(metadata.Base.ImageDescription, "")
+                comment = picture.getexif().get(ExifTags.Base.ImageDescription, "")
     except Exception:  # As in `_decoding`.
         return ""
     return comment if isinstance(comment, str) else ""
