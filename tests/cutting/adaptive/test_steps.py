@@ -1,43 +1,43 @@
 import itertools
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import dijkstra
 from scipy.stats import multivariate_normal
 from skimage.color import rgb2lab
+from skimage.measure import label
 
 import figureground as fg
 from figureground.cutting import adaptive
 from figureground.cutting.adaptive.graph import PatchGraph
-from figureground.cutting.adaptive.mean_shift import MAX_STEPS, SETTLED
-from tests.pictures import disc, ring_beside_disc
+from figureground.cutting.adaptive.labelling import figure_limits
+from figureground.cutting.adaptive.voting import representatives
+from tests.pictures import disc
 
 
-def plain_modes(lab, hs, hr, spacing):
-    y, x = np.indices(lab.shape[:2])
-    points = np.dstack([lab, x, y]).astype(float)
-    samples, modes = points[::spacing, ::spacing].reshape(-1, 5), points.reshape(-1, 5).copy()
-    for mode in modes:
-        for _ in range(MAX_STEPS):
-            offsets = samples - mode
-            step = offsets[((offsets[:, :3] ** 2).sum(1) <= hr**2) & ((offsets[:, 3:] ** 2).sum(1) <= hs**2)]
-            if not len(step):
-                break
-            mode += (step := step.mean(axis=0))
-            if (step[:3] ** 2).sum() / hr**2 + (step[3:] ** 2).sum() / hs**2 < SETTLED:
-                break
-    return modes.reshape(points.shape)
+@pytest.mark.parametrize("hs", [4, 7, 15])
+def test_mean_shift_removes_noise_and_keeps_an_edge(hs):
+    clean = np.zeros((60, 80, 3), np.float32)
+    clean[:, :37], clean[:, 37:] = (40, 10, -20), (55, 10, -20)
+    noisy = clean + np.random.default_rng(0).normal(0, 1, clean.shape).astype(np.float32)
+    assert np.abs(adaptive.find_modes(noisy, hs, 6) - clean).max() < 1
 
 
-@pytest.mark.parametrize(("hs", "spacing"), [(4.3, 1), (7, 1), (14.5, 2)])
-def test_compiled_mean_shift_agrees_with_a_plain_one(hs, spacing):
-    lab = adaptive.to_lab(np.ascontiguousarray(fg.open(fg.sample()).rgb[100:190:3, 150:270:3]))
-    gaps = np.abs(adaptive.find_modes(lab, hs, 6) - plain_modes(lab, hs, 6, spacing)).max(axis=2)
-    assert (gaps < 0.01).mean() > 0.97  # Rounding decides for samples exactly on the kernel's rim.
+def test_colours_within_the_range_bandwidth_share_a_mode():
+    lab = np.zeros((30, 30, 3), np.float32)
+    lab[..., 0] = np.random.default_rng(0).choice([50, 58], (30, 30))
+    assert np.ptp(adaptive.find_modes(lab, 7, 6)[..., 0]) == 8
+    assert adaptive.find_modes(lab, 7, 10)[..., 0].std() < 1
+
+
+@pytest.mark.parametrize("min_size", [20, 100])
+def test_patches_are_connected_and_no_smaller_than_asked(min_size):
+    lab = adaptive.to_lab(fg.open(fg.sample()).rgb[::4, ::4].copy())
+    patches = adaptive.mean_shift_patches(lab, 7, 6, min_size=min_size)
+    assert patches.sums().min() >= min_size
+    assert label(patches.labels + 1, connectivity=1).max() == patches.count > 20
 
 
 def test_lab_agrees_with_scikit_image():
@@ -76,45 +76,46 @@ def test_distances_are_finite_on_singular_patches():
     assert np.isfinite([adaptive.min_kl_divergence(gaussians), adaptive.min_mahalanobis(gaussians)]).all()
 
 
-def test_gradual_labelling_draws_in_patches_near_the_figure():
-    places = np.array([0, 2, 30, 40, 60.0])
-    distances, prior = np.abs(places[:, None] - places), places == 0
-    strictest = adaptive.label_gradually("D_M", distances, prior, np.ones(5))[-1]
-    assert strictest.threshold == 50
-    assert strictest.figure.tolist() == [False, False, True, True, True]
-    assert strictest.margin == adaptive.distance_between_sets(distances, strictest.figure, ~strictest.figure) == 28
-
-
-def test_the_papers_own_candidates_find_a_ring_under_both_distances():
-    image, mask = (np.ascontiguousarray(each[::2, ::2]) for each in ring_beside_disc())
-    background = np.pad(np.zeros((130, 230), bool), 10, constant_values=True)
-    analysis = adaptive.analyse(image, background)
-    chosen = adaptive.selected(analysis.candidates)
-    assert {candidate.distance for candidate in chosen} == {"D_K", "D_M"}
-    assert all(np.array_equal(analysis.mask_of(candidate), mask) for candidate in chosen)
+def test_both_groups_grow_so_a_chain_of_ground_stays_ground():
+    places = np.array([0, 10, 20, 30, 45, 50.0])  # 30 is nearer to the seeds than to the prior, but nearest to 20.
+    distances, patches = np.abs(places[:, None] - places), adaptive.Patches(np.arange(6)[None])
+    [trial] = adaptive.label_gradually("D_M", distances, places == 0, patches, [35, 47, 60])
+    assert trial.figure.tolist() == [False] * 4 + [True] * 2
+    assert (trial.margin, trial.score, trial.stability) == (15, 17.5, 2 / 3)
+    assert adaptive.distance_between_sets(distances, trial.figure, ~trial.figure) == 15
 
 
 @given(st.integers(0, 10**6))
-def test_the_minimum_cut_is_as_good_as_trying_every_labelling(seed):
+def test_one_pass_gives_what_a_trial_at_each_threshold_gives(seed):
+    points = np.random.default_rng(seed).random((25, 2))
+    distances, prior = np.linalg.norm(points[:, None] - points, axis=2), np.arange(25) < 3
+    limits, to_prior = figure_limits(distances, prior), distances[prior].min(axis=0)
+    for threshold in (0.1, 0.2, 0.3, 0.45):
+        figure = to_prior > threshold
+        labelled = figure | prior
+        while not labelled.all():
+            gaps = np.where(~labelled[:, None] & labelled, distances, np.inf)
+            patch, nearest = np.unravel_index(gaps.argmin(), gaps.shape)
+            labelled[patch], figure[patch] = True, figure[nearest]
+        assert np.array_equal(limits > threshold, figure)
+
+
+def test_the_vote_passes_over_a_near_copy_of_the_winner():
+    overlaps = np.array([[1, 0.9, 0.1], [0.9, 1, 0.1], [0.1, 0.1, 1]])
+    assert representatives(overlaps, np.array([3, 4, 1]), 2) == [1, 2]
+
+
+def test_smoothing_fills_a_doubtful_patch_unless_its_borders_are_cheap():
+    graph = PatchGraph(np.ones(3), np.array([0, 1]), np.array([1, 2]), np.ones(2), np.ones(2))
+    figures = graph.smooth(np.array([[3, -0.5, 3]] * 2), np.ones(2), np.array([0.05, 1]))
+    assert figures.tolist() == [[True, False, True], [True, True, True]]
+
+
+@given(st.integers(0, 10**6))
+def test_path_lengths_agree_with_scipy(seed):
     rng = np.random.default_rng(seed)
-    first, second = np.array(
-        [pair for pair in itertools.combinations(range(8), 2) if rng.random() < 0.5 or pair == (0, 1)]
-    ).T.copy()
-    graph = PatchGraph(8, first, second, first, first)
-    gains, costs = rng.integers(-9, 10, 8) * 1.0, rng.integers(0, 6, len(first)) * 1.0
-    every = np.array([graph.best_labelling(gains, costs), *itertools.product([False, True], repeat=8)])
-    worth = every @ gains - graph.crossing(every) @ costs
-    assert worth[0] == worth.max()
-
-
-def test_kernels_compile_once_and_say_so_when_there_is_no_writable_folder(tmp_path):
-    """Numba is left only the cache folder that `kernel` falls back on."""
-    code = "from figureground.cutting.adaptive import *; from numpy import ones\n"
-    code += "fit_gaussians(ones((2, 2, 3)), ones((2, 2), int))"
-    env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "TMPDIR": str(tmp_path)}
-    said = [
-        subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True).stderr
-        for _ in range(2)
-    ]
-    assert "Compiling" in said[0]
-    assert said[1] == ""
+    first, second = np.array([pair for pair in itertools.combinations(range(9), 2) if rng.random() < 0.4] or [(0, 1)]).T
+    steps, matrix = rng.uniform(0.1, 5, len(first)), np.zeros((9, 9))
+    matrix[first, second] = steps
+    lengths = PatchGraph(np.ones(9), first, second, steps, steps).path_lengths(np.arange(9) < 2, steps)
+    assert lengths == pytest.approx(dijkstra(matrix, directed=False, indices=[0, 1], min_only=True))

@@ -14,7 +14,7 @@ def _expected_square(gaussians: Gaussians, spread: Array | float) -> Array:
     # One product of flattened matrices, in place of N x N quadratic forms.
     rows = np.hstack([second.reshape(-1, 25), -2 * means])
     columns = np.hstack([precisions.reshape(-1, 25), pulled])
-    return np.maximum(np.einsum("ik,kj->ij", rows, columns.T.copy()) + (pulled * means).sum(axis=1), 0)
+    return np.maximum(rows @ columns.T + (pulled * means).sum(axis=1), 0)
 
 
 def min_kl_divergence(gaussians: Gaussians) -> Array:

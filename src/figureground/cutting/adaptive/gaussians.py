@@ -1,15 +1,15 @@
 """Patches as normal distributions in (L, a, b, x, y) (Chen, Cui and Chan, equation 1)."""
 
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from figureground.core.arrays import Array, Floats, Mask
-from figureground.core.compiling import kernel
 
-# Added to each variance, so that flat and one-pixel-wide patches are not singular:
-# about one just-noticeable difference in colour, and one pixel in position.
-VARIANCE_FLOOR = np.array([1.0, 1.0, 1.0, 1.0, 1.0])
+# Added to each variance, so that flat and thin patches are not singular. Chosen on training photos: with less
+# in position, small patches lie far from all others, and seed the figure wherever there is fine texture.
+VARIANCE_FLOOR = np.array([0.25, 0.25, 0.25, 100, 100])
 MIN_CORE_PIXELS = 6  # A covariance in five dimensions needs six points; thinner patches are not eroded.
 
 
@@ -28,27 +28,26 @@ def eroded(labels: Array) -> Mask:
     return np.logical_and.reduce([labels == neighbour for neighbour in neighbours])
 
 
-@kernel
-def _add_moments(lab: Floats, labels: Array, used: Mask, moments: Array) -> None:
-    """Add the outer product of (L, a, b, x, y, 1) with itself to the patch of each used pixel."""
-    feature = np.empty(6)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            if used[y, x]:
-                feature[0], feature[1], feature[2] = lab[y, x, 0], lab[y, x, 1], lab[y, x, 2]
-                feature[3], feature[4], feature[5] = x, y, 1
-                for i in range(6):
-                    for j in range(6):
-                        moments[labels[y, x], i, j] += feature[i] * feature[j]
-
-
 def fit_gaussians(lab: Floats, labels: Array) -> Gaussians:
-    """One Gaussian for each patch number, from its pixels away from its border."""
+    """One Gaussian for each patch, from its pixels away from its border.
+
+    Parameters
+    ----------
+    lab : array
+        Height x width x 3, from `to_lab`.
+    labels : array
+        Height x width patch numbers, from 0.
+    """
     count = int(labels.max()) + 1
     core = eroded(labels)
     thin = np.bincount(labels[core], minlength=count) < MIN_CORE_PIXELS
-    moments = np.zeros((count, 6, 6))
-    _add_moments(np.ascontiguousarray(lab, np.float32), labels.astype(np.int64), core | thin[labels], moments)
-    moments /= np.maximum(moments[:, 5:, 5:], 1)
-    means = moments[:, 5, :5]
-    return Gaussians(means, moments[:, :5, :5] - means[:, :, None] * means[:, None] + np.diag(VARIANCE_FLOOR))
+    used = np.flatnonzero(core | thin[labels])
+    patch = labels.take(used).astype(np.intp)
+    features = np.vstack([lab.reshape(-1, 3).take(used, axis=0).T, *np.divmod(used, labels.shape[1])[::-1]])
+    sizes = np.bincount(patch, minlength=count).clip(1)
+    means = np.stack([np.bincount(patch, feature, count) / sizes for feature in features])
+    features -= means.take(patch, axis=1)
+    covariances = np.empty((count, 5, 5))
+    for i, j in combinations_with_replacement(range(5), 2):
+        covariances[:, i, j] = covariances[:, j, i] = np.bincount(patch, features[i] * features[j], count) / sizes
+    return Gaussians(means.T, covariances + np.diag(VARIANCE_FLOOR))
