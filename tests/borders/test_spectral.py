@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from scipy import ndimage
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
 
 import figureground as fg
 from figureground import spectral
@@ -104,7 +106,7 @@ def test_labels_without_outlines_are_refused(tmp_path):
         spectral.read_labels(tmp_path / "boxes.csv")
 
 
-def test_a_classifier_its_model_and_its_file_judge_alike(tmp_path):
+def test_a_classifier_its_model_and_its_file_agree(tmp_path):
     image, classifier = rough_on_smooth(0), spectral.SpectralClassifier(C=1, gamma=0.5)
     with pytest.raises(fg.InputError, match="must be a fitted"):
         fg.ownership(image, MASK, method="spectral", model=classifier)
@@ -121,3 +123,62 @@ def test_the_search_sees_a_bounded_number_of_patches(monkeypatch):
     monkeypatch.setattr(estimator.SVC, "fit", lambda self, X, y: sizes.append(len(X)) or fit(self, X, y))
     spectral.SpectralClassifier().fit(spectral.figure_patches(rough_on_smooth(0), MASK, count=60))
     assert set(sizes[:-1]) == {27} and sizes[-1] == 60
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("options", [{}, {"variant": "paper", "C": 1, "gamma": 0.5}])
+def test_the_estimator_passes_scikit_learns_checks(options, monkeypatch):
+    monkeypatch.setattr(estimator, "COARSE", np.zeros(1))
+    monkeypatch.setattr(estimator, "FINE", np.zeros(1))
+    check_estimator(spectral.SpectralClassifier(**options))
+
+
+def test_patches_are_scored_and_cross_validated_without_labels():
+    patches = spectral.figure_patches(rough_on_smooth(0), MASK, count=60)
+    classifier = spectral.SpectralClassifier(C=1, gamma=0.5)
+    assert cross_val_score(classifier, patches).tolist() == [1] * 5
+    assert classifier.fit(patches).score(patches[:, ::-1]) == 0
+
+
+def stripes(period):
+    """A photo with upright stripes in its lower half, which is the figure."""
+    y, x = np.indices((1200, 1924))
+    return np.where(y >= 600, 128 + 100 * np.cos(2 * np.pi * x / period), 128).astype(np.uint8), y >= 600
+
+
+@pytest.mark.parametrize(("period", "working_side", "seen"), [(8, None, 8), (16, 481, 4)])
+def test_patches_have_the_photos_own_pixels_unless_scaled(period, working_side, seen):
+    rows = spectral.figure_patches(*stripes(period), count=5, straddle=1, working_side=working_side)[:, 25, :32]
+    assert (32 / (np.abs(np.fft.rfft(rows)[:, 1:]).argmax(axis=1) + 1)).tolist() == [seen] * 5
+
+
+def test_a_saved_model_labels_borders_at_the_scale_that_it_was_trained_on(tmp_path):
+    (fine, lower), (coarse, _) = stripes(6), stripes(24)
+    image = np.where(lower, fine, coarse[::-1])  # At a quarter of the size, the ground looks as the figure does.
+    patches = spectral.figure_patches(image, lower, count=40)
+    for working_side, order in ((None, [0, 1]), (481, [1, 0])):
+        classifier = spectral.SpectralClassifier(variant="paper", C=1, gamma=0.1, working_side=working_side)
+        path = classifier.fit(patches).save(tmp_path / "model.npz")
+        assert fg.ownership(image, lower, method="spectral", model=path).order == order
+
+
+def test_straddling_patches_keep_clear_of_corners():
+    square = np.zeros((200, 200), bool)
+    square[60:140, 60:140] = True
+    anywhere, clear = (spectral.figure_patches(square * np.uint8(255), square, straddle=each) for each in (0, 1))
+    assert anywhere[:, 20:].min() == 0
+    assert len(clear) >= 16 and clear[:, 20:, 1:-1].min() == 255 and clear[:, :13].max() == 0
+
+
+def test_a_model_saved_by_version_0_2_gives_the_answer_that_it_gave_then():
+    y, x = np.indices((400, 600))
+    path = Path(__file__).with_name("spectral-format-1.npz")
+    borders = fg.ownership(fg.sample(), np.hypot(x - 290, y - 160) < 130, method="spectral", model=path)
+    assert (borders.order, borders.confidence[0]) == ([0, 1], pytest.approx(0.66283, abs=1e-4))
+
+
+@pytest.mark.parametrize(
+    ("variant", "title"), [("paper", '"paper"'), (spectral.Variant(zero_pad=True), "zero_pad=True")]
+)
+def test_the_plot_names_its_variant(variant, title):
+    assert title in spectral.plot_spectra(np.ones((2, 33, 33)), variant).get_suptitle()

@@ -1,5 +1,7 @@
 """`ownership`: the user's arguments are checked here, and trusted below."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from figureground import images
@@ -38,11 +40,15 @@ def ownership(
 
     Parameters
     ----------
-    image : a path, bytes, a binary file, a Pillow image, an array, or the result of `open`
-    regions : an integer label image or its path, or a list of masks, which get the labels 1, 2, ...
-        and leave 0 for the rest. Without it, regions are found in the photo.
-    method : "combined", which joins all cues, or "spectral" (Ramenahalli, Mihalas and Niebur)
-    model : for "spectral", your own in place of the one that ships: a fitted classifier, a model, or its file
+    image : path, bytes, binary file, Pillow image, array or Photo
+        The photo.
+    regions : array, path or list of masks, optional
+        An integer label image; or masks, which get the labels 1, 2, ... and leave 0 for the rest.
+        Without it, regions are found in the photo.
+    method : {"combined", "spectral"}
+        All cues, or that of Ramenahalli, Mihalas and Niebur alone.
+    model : SpectralClassifier, SpectralModel or path, optional
+        For "spectral": your own, in place of the one that ships.
     """
     check_choice("method", method, METHODS)
     if model is not None and method != "spectral":
@@ -55,4 +61,7 @@ def ownership(
     if method == "combined":
         return Borders(contours, view, classifier.pair_odds(contours, view))
     chosen = SpectralModel.shipped() if model is None else as_model(model)
-    return Borders(contours, view, chosen.pooled_odds(contours, site_energies(contours, view, chosen.variant)))
+    side = chosen.working_side or max(photo.frame.shape)
+    scaled = view if side == contours.working_side else View.of(photo.rgb, side)
+    features = site_energies(replace(contours, working_side=side), scaled, chosen.variant)
+    return Borders(contours, view, chosen.pooled_odds(contours, features))

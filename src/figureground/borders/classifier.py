@@ -12,7 +12,7 @@ from figureground.borders.view import View
 from figureground.core.arrays import Array
 from figureground.models import WEIGHTS
 
-CONSISTENCY = 0.3  # The share of a verdict that comes from the depths that fit all borders best.
+CONSISTENCY = 0.3  # The share of a pair's odds that comes from the depths that fit all borders best.
 DEPTH_ROUNDS = 20
 
 
@@ -55,11 +55,12 @@ def _weights() -> dict[str, Array]:
     return dict(np.load(WEIGHTS / "ownership.npz"))
 
 
-def weigh(contours: Contours, features: Array, weights: Mapping[str, Array]) -> Array:
+def pooled_odds(contours: Contours, features: Array, weights: Mapping[str, Array]) -> Array:
+    """The classifier's odds, averaged along each border and made consistent."""
     return consistent(contours.pairs, contours.pooled(site_odds(features, weights)), contours.pair_lengths)
 
 
 def pair_odds(contours: Contours, view: View) -> Array:
     """The log odds that the first region of each pair is in front."""
     features = np.concatenate(list(cues(contours, view).values()), axis=2, dtype=np.float32)
-    return weigh(contours, features, _weights())
+    return pooled_odds(contours, features, _weights())

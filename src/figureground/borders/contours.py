@@ -7,8 +7,8 @@ import numpy as np
 
 from figureground.core.arrays import Array
 
-WORKING_SIDE = 481  # Photos are judged as if their longer side were this, the size of the training photos.
-SPACING = 7  # Working pixels between the places at which a border is judged.
+WORKING_SIDE = 481  # Photos are scaled so that their longer side is this, the size of the training photos.
+SPACING = 7  # Working pixels between the sites, at which a border's cues are measured.
 NORMAL_RADII = 3, 6  # Of the rings that give a border's direction.
 
 
@@ -27,9 +27,10 @@ class Contours:
     labels, names : the label image, and its sorted values
     pairs : P x 2, the regions that touch, the lower number first
     points, pair_of_point : N x 2 (x, y), each midway between two neighbouring pixels, and each one's pair
-    sites, pair_of_site : S x 2, the points at which borders are judged, and each one's pair
+    sites, pair_of_site : S x 2, the points at which cues are measured, and each one's pair
     lengths : how many points each site stands for
     crossings : S x 2, the summed unit steps from the first region to the second at those points
+    working_side : the photo's longer side in working pixels
     """
 
     labels: Array
@@ -41,11 +42,12 @@ class Contours:
     pair_of_site: Array
     lengths: Array
     crossings: Array
+    working_side: int = WORKING_SIDE
 
     @property
     def scale(self) -> float:
         """Pixels to a working pixel."""
-        return max(self.labels.shape) / WORKING_SIDE
+        return max(self.labels.shape) / self.working_side
 
     @property
     def sides(self) -> Array:
@@ -83,7 +85,7 @@ class Contours:
         return np.bincount(self.pair_of_site, self.lengths)
 
 
-def trace(labels: Array) -> Contours:
+def trace(labels: Array, working_side: int = WORKING_SIDE) -> Contours:
     """Find every border of an integer label image."""
     labels = np.ascontiguousarray(labels)
     columns = labels.shape[1]
@@ -99,7 +101,7 @@ def trace(labels: Array) -> Contours:
     )
     points = np.stack([x, y], axis=1) + steps / 2
 
-    cell = max(1.0, SPACING * max(labels.shape) / WORKING_SIDE)
+    cell = max(1.0, SPACING * max(labels.shape) / working_side)
     grid = (points / cell).astype(np.int64)
     side = int(max(labels.shape) / cell) + 1
     _, site_of_point, lengths = np.unique(
@@ -113,5 +115,14 @@ def trace(labels: Array) -> Contours:
     crossings = np.stack([np.bincount(site_of_point, along, len(lengths)) for along in signed.T], axis=1)
     pairs = np.stack(np.divmod(keys, len(names)), axis=1)
     return Contours(
-        labels, names, pairs, points, pair_of_point, points[chosen], pair_of_point[chosen], lengths, crossings
+        labels,
+        names,
+        pairs,
+        points,
+        pair_of_point,
+        points[chosen],
+        pair_of_point[chosen],
+        lengths,
+        crossings,
+        working_side,
     )

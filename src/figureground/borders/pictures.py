@@ -6,7 +6,8 @@ import numpy as np
 from figureground.borders.view import View
 from figureground.core.arrays import RGB, Array
 from figureground.core.resampling import resize, resize_labels
-from figureground.images.drawing import ACCENT, contact_sheet, fitted
+from figureground.images.drawing import ACCENT, contact_sheet
+from figureground.images.pixels import fitted
 
 SIDE = 720
 TICK = 7

@@ -1,4 +1,4 @@
-"""The result of judging ownership."""
+"""The result of `ownership`."""
 
 from functools import cached_property
 from typing import Any

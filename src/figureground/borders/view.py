@@ -11,7 +11,7 @@ from figureground.borders.contours import WORKING_SIDE
 from figureground.core.arrays import RGB, Array
 from figureground.core.parallel import unlocked_cached_property
 from figureground.core.resampling import resize, sample_at
-from figureground.images.drawing import fitted
+from figureground.images.pixels import fitted
 
 SCENE = models.ModelSpec("scene.onnx", ("red", "green", "blue"), 16)
 NETWORK_SHAPE = 224, 320
@@ -19,14 +19,14 @@ NETWORK_SHAPE = 224, 320
 
 @dataclass(frozen=True)
 class View:
-    """`rgb` is the photo with its longer side at WORKING_SIDE; `shape` is the photo's own."""
+    """`rgb` is the photo with its longer side at working size; `shape` is the photo's own."""
 
     rgb: RGB
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, rgb: RGB) -> "View":
-        return cls(resize(rgb, fitted(rgb.shape, WORKING_SIDE)), rgb.shape[:2])
+    def of(cls, rgb: RGB, side: int = WORKING_SIDE) -> "View":
+        return cls(resize(rgb, fitted(rgb.shape, side)), rgb.shape[:2])
 
     @cached_property
     def grey(self) -> Array:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from figureground.core.arrays import Array
+from figureground.core.errors import check_choice
 from figureground.core.resampling import sample_at
 
 SIZE = 33
@@ -35,6 +36,14 @@ class Variant:
 PAPER = Variant()
 BEST = Variant(hamming=False, log=True)  # By cross-validation on the training photos.
 VARIANTS = {"paper": PAPER, "best": BEST}
+
+
+def as_variant(variant: str | Variant) -> Variant:
+    """The variant of that name, or itself."""
+    if isinstance(variant, Variant):
+        return variant
+    check_choice("variant", variant, VARIANTS)
+    return VARIANTS[variant]
 
 
 def cut_patches(

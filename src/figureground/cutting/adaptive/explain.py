@@ -12,7 +12,8 @@ from figureground.cutting.adaptive.labelling import selected
 from figureground.cutting.adaptive.patches import Patches
 from figureground.cutting.adaptive.window import working_window
 from figureground.cutting.result import Cut
-from figureground.images.drawing import PANEL, contact_sheet, fitted, highlighted
+from figureground.images.drawing import PANEL, contact_sheet, highlighted
+from figureground.images.pixels import fitted
 
 
 def explain(cut: Cut) -> RGB:
