@@ -70,6 +70,13 @@ def test_a_psd_has_masks_over_the_photos_pixels_and_a_filled_background(tmp_path
     assert document.image_resources.get_data(1005).horizontal == 300 * 2**16
 
 
+def test_without_boxes_every_object_is_a_layer():
+    labels = fg.layers(IMAGE).labels
+    assert all(iou(labels == labels[centre], LABELS == LABELS[centre]) > 0.9 for centre in ((100, 80), (115, 190)))
+    with pytest.raises(fg.InputError, match="give boxes"):
+        fg.layers(IMAGE, method="adaptive")
+
+
 def test_a_translucent_psd_is_flattened_on_white():
     rgba = np.dstack([IMAGE, np.full(LABELS.shape, 102, np.uint8)])
     stored = np.frombuffer(fg.layers(rgba, TWO_BOXES).to_bytes(".psd")[-rgba.size :], np.uint8).reshape(
@@ -78,7 +85,7 @@ def test_a_translucent_psd_is_flattened_on_white():
     assert np.abs(stored[:3].transpose(1, 2, 0) - (0.4 * IMAGE + 0.6 * 255)).max() <= 0.5 and (stored[3] == 102).all()
 
 
-@pytest.mark.parametrize("method", ["adaptive"])
+@pytest.mark.parametrize("method", ["adaptive", "paper"])
 def test_a_method_without_weights_orders_without_weights(method):
     code = f"""
 import sys

@@ -11,6 +11,7 @@ from figureground.core.arrays import Array, Floats, Mask
 
 PATCH = 8
 DISTANCE_COST = 6  # Near sources are likelier to be right. One a picture's length away costs this many times more.
+VERTICAL_COST = 2.5  # Scenes change faster from top to bottom than from side to side.
 _DIRECTIONS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 
 
@@ -76,7 +77,7 @@ class Matches:
             found = patches[sources[:, 0], sources[:, 1]].reshape(len(sources), -1)
             differences = cv2.absdiff(wanted[which], found)
             squares = cv2.reduce(differences, 1, cv2.REDUCE_SUM2, dtype=cv2.CV_32F)[:, 0] / wanted.shape[1]
-            distances = np.hypot(*(sources - self.targets[which]).T, dtype=np.float32) / max(image.shape)
+            distances = np.hypot(*((sources - self.targets[which]) * (VERTICAL_COST, 1)).T, dtype=np.float32) / max(image.shape)
             return squares * (1 + DISTANCE_COST * distances)
 
         def attempt(candidates: Array) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from figureground.core.arrays import RGB, Array, Floats, Mask
 from figureground.core.geometry import Box, bounding_box
 from figureground.core.morphology import dilate
-from figureground.finishing.interpolation import fill_smoothly
+from figureground.finishing.interpolation import fill_along_lines, fill_smoothly
 from figureground.finishing.patch_match import PATCH, Matches, touching, windows
 from figureground.images.pixels import full_scale, strips
 
@@ -20,6 +20,7 @@ COARSEST_RADIUS = 9  # The hole is halved until its middle is this near to its r
 CONTEXT = 3  # Sources lie within this many of the hole's radii.
 MAX_SEARCHED = 300_000  # Pixels of hole. A larger one is matched at a reduced size, and copied at full size.
 MAX_SURROUNDINGS = 4_000_000  # The same for the pixels round it.
+MAX_COARSEST = 250_000  # Pixels of the level with the most iterations.
 DENSE_UP_TO = 8000  # Pixels of hole up to which patches lie every 2 pixels, and not every 4.
 MIN_SOURCES = 32
 # Chosen on holes in training photos:
@@ -93,7 +94,7 @@ def _match(levels: list[tuple[Array, Mask]]) -> tuple[Matches, Floats]:
     for depth, (image, hole) in enumerate(reversed(levels)):
         matches = Matches(hole, 2 if np.count_nonzero(hole) <= DENSE_UP_TO else 4, rng)
         if coarser is None:
-            _paint(image, hole, Box.of(hole.shape), fill_smoothly(image, ~hole))
+            _paint(image, hole, Box.of(hole.shape), fill_along_lines(image, hole))
             matches.improve(image, 4, max(image.shape))
         else:
             matches.inherit(coarser)
@@ -145,7 +146,8 @@ def fill_hole(samples: Array, rgb: RGB, hole: Mask) -> None:
     around = (hole[bounds.with_halo(1, hole.shape).slices]).view(np.uint8)
     radius = min(float(cv2.distanceTransform(around, cv2.DIST_L2, 3).max()), max(hole.shape))
     region = bounds.with_halo(round(CONTEXT * radius) + 8 * PATCH, hole.shape)
-    halvings = max(0, math.ceil(math.log2(min(radius / COARSEST_RADIUS, min(region.shape) / (4 * PATCH)))))
+    reduction = max(radius / COARSEST_RADIUS, math.sqrt(region.area / MAX_COARSEST))
+    halvings = max(0, math.ceil(math.log2(min(reduction, min(region.shape) / (4 * PATCH)))))
     padding = [(0, max(PATCH - side, -side % (4 << halvings))) for side in region.shape]
     padded = [
         np.pad(each[region.slices], [*padding, (0, 0)][: each.ndim], "symmetric") for each in (samples, rgb, hole)

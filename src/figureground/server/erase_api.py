@@ -26,7 +26,7 @@ def erase_router(settings: Settings) -> APIRouter:
         quality: Annotated[Quality | None, Form()] = None,
         format: Annotated[Format, Form()] = "png",
     ) -> Response:
-        """Remove the object in each box, and the bright part of a mask. X-Doubtful lists the boxes to look at, from 1."""
+        """Remove each box's object, and the bright part of a mask. X-Doubtful lists the boxes to look at, from 1."""
         if not box and not mask:
             raise InputError("say what to remove, with box or mask")
         if len(box or []) > MAX_OBJECTS:

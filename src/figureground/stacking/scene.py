@@ -14,8 +14,9 @@ from figureground.core.files import PathLike, check_not_input, write_atomically
 from figureground.core.geometry import parse_box
 from figureground.core.instance import label_image
 from figureground.core.parallel import parallel_map
-from figureground.cutting import Cut, cut_many
+from figureground.cutting import Cut, cut_many, open_session
 from figureground.cutting.detections import BoxesLike
+from figureground.discovery import objects
 from figureground.images import ImageLike, Photo
 from figureground.images.drawing import contact_sheet
 from figureground.stacking.depth_order import stack_order
@@ -73,9 +74,9 @@ class Scene:
             layer, label = self.layers[index], index + 1
             return object_raster(layer.name, self.photo, layer.cut.matted, labels, label, depths > depths[label])
 
-        objects = list(parallel_map(raster, self.order))
+        rasters = list(parallel_map(raster, self.order))
         erased = [] if keep_background else [layer.cut.matted for layer in self.layers]
-        return [background_raster(self.photo, objects, erased), *objects]
+        return [background_raster(self.photo, rasters, erased), *rasters]
 
     def _parts(self, suffix: str, keep_background: bool) -> Iterable[bytes]:
         if suffix == ".ora":
@@ -132,14 +133,14 @@ def layers(
     names : list of str, optional
         One for each box. By default a detector's classes, or "Object 1", "Object 2" and so on.
     method, quality, model
-        As for `cut`. With a method that uses no weights, the depth order uses none either.
+        As for `cut`. With a method that uses no weights, the depth order uses none either, and boxes are needed.
     """
     photo = images.open(image)
     if boxes is None:
         if names:
             raise InputError("names go with boxes")
-        from figureground.discovery import objects
-
+        if not open_session(photo, method=method, quality=quality, model=model).segmenter.specs:
+            raise InputError(f"the {method} method uses no weights, but finding objects does; give boxes")
         cuts = objects(photo, method=method, quality=quality, model=model)
     else:
         for box in boxes if isinstance(boxes, list | tuple) else []:
