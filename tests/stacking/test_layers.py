@@ -72,7 +72,7 @@ def test_a_psd_has_masks_over_the_photos_pixels_and_a_filled_background(tmp_path
 
 def test_without_boxes_every_object_is_a_layer():
     labels = fg.layers(IMAGE).labels
-    assert all(iou(labels == labels[centre], LABELS == LABELS[centre]) > 0.9 for centre in ((100, 80), (115, 190)))
+    assert all(iou(labels == labels[centre], LABELS[centre] == LABELS) > 0.9 for centre in ((100, 80), (115, 190)))
     with pytest.raises(fg.InputError, match="give boxes"):
         fg.layers(IMAGE, method="adaptive")
 

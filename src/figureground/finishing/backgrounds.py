@@ -44,7 +44,7 @@ def _covering(picture: Photo, canvas: Box, photo: Photo) -> Array:
 
 
 def _blurred(photo: Photo, cutout: Cutout, layout: Layout) -> Array:
-    """The photo without the object, blurred, and framed as the object is. Its edges are continued outwards."""
+    """The photo without the object, blurred, and framed as the object is, as far as that covers the canvas."""
     shape = fitted(photo.frame.shape, BLUR_SIDE)
 
     def shrunk(samples: Array) -> Array:
@@ -65,7 +65,11 @@ def _blurred(photo: Photo, cutout: Cutout, layout: Layout) -> Array:
     soft = cv2.GaussianBlur(fill_smoothly(pixels, known), (0, 0), BLUR_SIGMA)
     shown = layout.placed(photo.frame)
     steps = np.divide(shape, np.maximum(shown.shape, 1))[::-1].tolist() * 2
-    edges = np.multiply(layout.canvas.within(shown), steps)
+    corners = np.multiply(layout.canvas.within(shown), steps).reshape(2, 2)
+    reach = (corners[1] - corners[0]) / 2
+    reach *= min(1, *(np.divide(shape[::-1], 2 * reach)))
+    middle = corners.mean(axis=0).clip(reach, shape[::-1] - reach)
+    edges = np.concatenate([middle - reach, middle + reach])
     small = resize_part(soft, edges, fitted(layout.canvas.shape, BLUR_SIDE))
     return cv2.resize((small + 0.5).astype(pixels.dtype), layout.canvas.shape[::-1], interpolation=cv2.INTER_LINEAR)
 

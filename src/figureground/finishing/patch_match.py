@@ -77,7 +77,9 @@ class Matches:
             found = patches[sources[:, 0], sources[:, 1]].reshape(len(sources), -1)
             differences = cv2.absdiff(wanted[which], found)
             squares = cv2.reduce(differences, 1, cv2.REDUCE_SUM2, dtype=cv2.CV_32F)[:, 0] / wanted.shape[1]
-            distances = np.hypot(*((sources - self.targets[which]) * (VERTICAL_COST, 1)).T, dtype=np.float32) / max(image.shape)
+            distances = np.hypot(*((sources - self.targets[which]) * (VERTICAL_COST, 1)).T, dtype=np.float32) / max(
+                image.shape
+            )
             return squares * (1 + DISTANCE_COST * distances)
 
         def attempt(candidates: Array) -> None:

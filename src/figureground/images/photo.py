@@ -50,7 +50,6 @@ class Photo:
     path: Path | None = None
     orientation: int = 1
     notes: tuple[str, ...] = ()
-    source = None
 
     @property
     def height(self) -> int:

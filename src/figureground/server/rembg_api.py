@@ -24,7 +24,10 @@ from figureground.server.uploads import decode
 # Its models that remove a background. Ours stands in for each. Its others do other jobs, such as parsing clothes.
 MODELS = (
     *("figureground", "bria-rmbg", "u2net", "u2netp", "u2net_human_seg", "silueta", "isnet-general-use", "isnet-anime"),
-    *(f"birefnet-{kind}" for kind in ("general", "general-fp16", "general-lite", "portrait", "dis", "hrsod", "massive")),
+    *(
+        f"birefnet-{kind}"
+        for kind in ("general", "general-fp16", "general-lite", "portrait", "dis", "hrsod", "massive")
+    ),
 )
 NO_ADDRESSES = "url is not supported: this service fetches no address; POST the photo as the field file"
 

@@ -10,6 +10,7 @@ from figureground.core.arrays import Array
 from figureground.core.geometry import Box, reframe
 from figureground.core.instance import Instance
 from figureground.finishing.colours import clean_colours
+from figureground.finishing.cutout import Cutout
 from figureground.finishing.erasing import filled, hole_round
 from figureground.images import Photo
 from figureground.images.pixels import full_scale, in_depth_of, strips
@@ -66,13 +67,16 @@ def object_raster(name: str, photo: Photo, instance: Instance, labels: Array, la
 
 def background_raster(photo: Photo, objects: Sequence[Raster], erased: Sequence[Instance]) -> Raster:
     """The photo with the `erased` objects filled in, but only under the layers, so that the flattened stack stays."""
-    background, covered = Raster.of("Background", photo, photo.frame), np.zeros(photo.frame.shape, bool)
+    background, cover = Raster.of("Background", photo, photo.frame), np.zeros(photo.frame.shape, photo.pixels.dtype)
     for each in objects:
-        covered[each.box.slices] |= each.mask != 0
+        assert each.mask is not None
+        cv2.add(cover[each.box.slices], each.mask, cover[each.box.slices])
     if (hole := hole_round(erased, photo.frame)).any() and not hole.all():
-        colours = np.ascontiguousarray(filled(photo, hole)[..., :3])
-        background = replace(background, colours=cv2.copyTo(photo.pixels, (~covered).view(np.uint8), colours))
+        # Through a soft edge the real background shows, so it is kept there, less the object's colour.
+        colours = clean_colours(photo.pixels, ~cover)
+        Cutout(photo.frame, filled(photo, hole)[..., :3], cover).paste(colours)
+        background = replace(background, colours=colours)
     if photo.opacity is not None:
-        taken = covered & (photo.opacity < full_scale(photo.opacity))
+        taken = (cover > 0) & (photo.opacity < full_scale(photo.opacity))
         background = replace(background, opacity=photo.opacity * ~taken, colours=background.colours * ~taken[..., None])
     return background
