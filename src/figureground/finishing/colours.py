@@ -11,12 +11,11 @@ import numpy as np
 
 from figureground.core.arrays import Array, Floats
 from figureground.finishing.interpolation import sample_points
-from figureground.images.pixels import full_scale, partial_pixels, strips
+from figureground.images.pixels import full_scale, on_strips, partial_pixels
 
 MAX_SAMPLES = 80_000  # Pixels that the fit looks at. F and B are smooth, so a larger photo needs no more.
 # The pull of the coarser level on F and on B, chosen on composites of portraits and veils.
 FIGURE_PRIOR, GROUND_PRIOR = 0.005, 0.2
-CHUNK_PIXELS = 2**20
 
 
 def _fit(moments: list[Floats], coarser: list[Floats]) -> list[Floats]:
@@ -53,8 +52,10 @@ def clean_colours(pixels: Array, alpha: Array) -> Array:
     """A copy of the pixels in which the partly transparent ones have lost the background's colour."""
     (figures, grounds), full = smooth_colours(pixels, alpha), full_scale(alpha)
     scale_y, scale_x = np.divide(figures.shape[:2], alpha.shape)
-    cleaned = pixels.copy()
-    for rows in strips(alpha.shape, CHUNK_PIXELS):
+    cleaned = np.empty(pixels.shape, pixels.dtype)
+
+    def clean(rows: slice) -> None:
+        cleaned[rows] = pixels[rows]
         y, x = partial = partial_pixels(alpha[rows])
         at = (x + 0.5) * scale_x - 0.5, (y + rows.start + 0.5) * scale_y - 0.5
         figure, ground = (sample_points(planes, *at).clip(0, full) for planes in (figures, grounds))
@@ -63,4 +64,6 @@ def clean_colours(pixels: Array, alpha: Array) -> Array:
         gain = share / (share * share + FIGURE_PRIOR / GROUND_PRIOR * np.square(1 - share))
         figure += gain * (cleaned[rows][partial] - ground - share * (figure - ground))
         cleaned[rows][partial] = (figure + 0.5).clip(0, full)
+
+    on_strips(clean, alpha.shape)
     return cleaned

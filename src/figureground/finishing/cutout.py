@@ -11,9 +11,9 @@ from figureground.core.arrays import Array
 from figureground.core.geometry import Box, bounding_box, reframe
 from figureground.core.instance import Instance
 from figureground.core.parallel import parallel_map, thread_count
-from figureground.finishing.colours import CHUNK_PIXELS, clean_colours
+from figureground.finishing.colours import clean_colours
 from figureground.images import Photo
-from figureground.images.pixels import composite, full_scale, in_depth_of, strips
+from figureground.images.pixels import composite, full_scale, in_depth_of, on_strips
 
 CONTEXT = 16  # Pixels round the object, from which the background's colour is learnt.
 ALIASING_FROM = 1.3  # Shrinking by more than this needs a filter that averages.
@@ -40,12 +40,8 @@ class Cutout:
         """Lay it over an RGB or RGBA canvas, in place."""
         part = self.part(Box.of(canvas.shape))
         under = canvas[part.box.slices]
-
-        def paste_strip(rows: slice) -> None:
-            composite(under[rows], part.colours[rows], part.alpha[rows])
-
         if part.box.area:
-            list(parallel_map(paste_strip, strips(under.shape, CHUNK_PIXELS // 2), thread_count()))
+            on_strips(lambda rows: composite(under[rows], part.colours[rows], part.alpha[rows]), under.shape)
 
     def resized(self, box: Box) -> "Cutout":
         """Resampled to cover another box, with premultiplied alpha, so that hidden colours leave no fringe."""
@@ -77,7 +73,8 @@ def _resampled(cutout: Cutout, box: Box, interpolation: int) -> Cutout:
     inside = alpha
     if interpolation != cv2.INTER_LINEAR:  # The other filters reach a pixel further.
         inside = cv2.resize(cv2.erode(cutout.alpha, None), box.shape[::-1], interpolation=cv2.INTER_LINEAR)  # type: ignore[call-overload]
-    for rows in strips(box.shape, CHUNK_PIXELS):
+
+    def redo_edge(rows: slice) -> None:
         edge = (alpha[rows] > 0) & (inside[rows] < full_scale(alpha))
         y, x = np.divmod(np.flatnonzero(edge), box.width)
         total, weights = np.zeros((len(y), 3), np.float32), np.full(len(y), 1e-9, np.float32)
@@ -87,6 +84,8 @@ def _resampled(cutout: Cutout, box: Box, interpolation: int) -> Cutout:
                 total += weight[:, None] * cutout.colours[row, column]
                 weights += weight
         colours[rows][y, x] = total / weights[:, None] + 0.5
+
+    on_strips(redo_edge, box.shape)
     return Cutout(box, colours, alpha)
 
 

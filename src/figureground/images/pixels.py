@@ -1,13 +1,17 @@
 """Operations on arrays of 8-bit or 16-bit samples."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
 from figureground.core.arrays import RGB, Array
 from figureground.core.errors import InputError, TooLargeError
+from figureground.core.parallel import parallel_map, thread_count
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 STRIP_PIXELS = 2**16  # As many as stay in the processor's cache.
+TASK_PIXELS = 2**19  # As many as are worth handing to a thread.
 
 
 def check_size(first: int = 0, second: int = 0, *, limit: int = MAX_PIXELS) -> None:
@@ -20,6 +24,11 @@ def strips(shape: tuple[int, ...], pixels: int = STRIP_PIXELS) -> list[slice]:
     """A picture's rows in groups of about so many pixels."""
     step = max(1, pixels // max(1, shape[1]))
     return [slice(top, min(top + step, shape[0])) for top in range(0, shape[0], step)]
+
+
+def on_strips(job: Callable[[slice], object], shape: tuple[int, ...]) -> None:
+    """Run a job on each group of a picture's rows, on the threads of one cut."""
+    list(parallel_map(job, strips(shape, TASK_PIXELS), thread_count()))
 
 
 def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
@@ -56,15 +65,15 @@ def partial_pixels(alpha: Array) -> tuple[Array, Array]:
 def blend(colours: Array, opacity: Array, ground: tuple[int, ...]) -> Array:
     """Lay RGB colours on a solid ground. Colours and opacity share one integer type."""
     result = solid(opacity.shape, ground, colours.dtype)
-    for rows in strips(opacity.shape):
-        composite(result[rows], colours[rows], opacity[rows])
+    on_strips(lambda rows: composite(result[rows], colours[rows], opacity[rows]), opacity.shape)
     return result
 
 
 def solid(shape: tuple[int, ...], colour: tuple[int, ...], dtype: np.dtype) -> Array:
     """A picture of one colour."""
     picture = np.empty((*shape, len(colour)), dtype)
-    picture[:] = np.tile(np.array(colour, dtype), (shape[1], 1))  # Copying rows is much faster than copying pixels.
+    row = np.tile(np.array(colour, dtype), (shape[1], 1))  # Copying rows is much faster than copying pixels.
+    on_strips(lambda rows: np.copyto(picture[rows], row), shape)
     return picture
 
 
