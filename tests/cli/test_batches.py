@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from figureground.cli import command
 from figureground.core.geometry import bounding_box
 from figureground.cutting import Cut
+from figureground.models import WEIGHTS
 from tests.pictures import GROUND, decoded, disc, encoded
 
 IMAGE, MASK = disc()
@@ -136,6 +137,17 @@ def test_a_doubtful_outline_is_flagged(monkeypatch):
     put("p/a.jpg")
     done = invoke("cut", "p", BOX, "--json")
     assert json.loads(done.stdout)[0]["outline_doubtful"] and "outline is doubtful" in done.stderr
+
+
+def test_order_takes_a_spectral_model():
+    put("a.png")
+    put("m.png", MASK * np.uint8(255))
+    arguments = ["order", "a.png", "--regions=m.png", "--json"]
+    shipped, given = (
+        CliRunner().invoke(command, [*arguments, each])
+        for each in ("--method=spectral", f"--model={WEIGHTS / 'spectral.npz'}")
+    )
+    assert given.stdout == shipped.stdout != CliRunner().invoke(command, arguments).stdout
 
 
 @pytest.mark.parametrize("what", [BOX, "--mask=m.png"])

@@ -143,6 +143,14 @@ def test_white_is_full_scale_behind_a_dark_16_bit_photo():
     assert finishing.render(fg.open(photo.pixels * np.uint16(4)), instance, background="white")[0, 0].min() == 65535
 
 
+def test_a_finish_does_not_depend_on_the_number_of_threads(monkeypatch):
+    pair, results = scene(disc_mask((1300, 1400), 700, 650, 600)), []
+    for threads in "13":
+        monkeypatch.setenv("FIGUREGROUND_THREADS", threads)
+        results.append(finishing.render(*pair, fill=0.9, shadow=True, outline=5))
+    assert np.array_equal(*results)
+
+
 def test_neighbours_combine_without_a_seam():
     halves = [scene(rectangle(*box))[1] for box in ((50, 50, 150, 200), (150, 50, 250, 200))]
     assert finishing.combine(halves).alpha[100, 140:160].min() >= 254

@@ -17,7 +17,7 @@ from figureground.core.metrics import iou
 from figureground.images.watershed import flood
 from figureground.stacking import stack_order
 from figureground.stacking.occlusion import convexity_odds, outline_odds
-from tests.pictures import GROUND, TWO_BOXES, decoded, disc_mask, encoded, two_discs
+from tests.pictures import BLUE, GROUND, RED, TWO_BOXES, decoded, disc_mask, encoded, painted, two_discs
 
 IMAGE, LABELS = two_discs()
 NAMES = ['<red> & "round"', "青い円 🔵"]
@@ -71,8 +71,9 @@ def test_a_psd_has_masks_over_the_photos_pixels_and_a_filled_background(tmp_path
 
 
 def test_without_boxes_every_object_is_a_layer():
-    labels = fg.layers(IMAGE).labels
-    assert all(iou(labels == labels[centre], LABELS[centre] == LABELS) > 0.9 for centre in ((100, 80), (115, 190)))
+    discs = [disc_mask((200, 280), x, 100, 40) for x in (70, 200)]
+    labels = fg.layers(painted(*zip(discs, (RED, BLUE), strict=True))).labels
+    assert all(iou(labels == labels[100, x], disc) > 0.9 for x, disc in zip((70, 200), discs, strict=True))
     with pytest.raises(fg.InputError, match="give boxes"):
         fg.layers(IMAGE, method="adaptive")
 

@@ -10,7 +10,6 @@ import numpy as np
 from figureground.core.arrays import Array
 from figureground.core.geometry import Box, bounding_box, reframe
 from figureground.core.instance import Instance
-from figureground.core.parallel import parallel_map, thread_count
 from figureground.finishing.colours import clean_colours
 from figureground.images import Photo
 from figureground.images.pixels import composite, full_scale, in_depth_of, on_strips
