@@ -1,4 +1,4 @@
-"""Ownership and layers: accuracy, calibration, ablation and speed. Run as `python -m benchmarks.accuracy.ownership`."""
+"""Ownership: accuracy, calibration, ablation and speed. Run as `python -m benchmarks.accuracy.ownership`."""
 
 from unittest.mock import patch
 
@@ -6,30 +6,29 @@ import cv2
 import numpy as np
 
 import figureground as fg
-from benchmarks.peers import grabcut
-from benchmarks.report import print_table, share_interval, timed
-from figureground.borders import classifier as judge
+from benchmarks.report import print_table, run, timed
+from figureground.borders import classifier
 from figureground.core.arrays import Array
-from training.data.borders import LabelledPhoto, labelled_photos
-from training.data.sets import examples
-from training.data.stacks import loose_box, stack
+from figureground.evaluation import LabelledBorders, grabcut, share_interval
+from training.data.borders import labelled_photos
 
-COMPOSITES = 200
 CONFIDENCE_STEPS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.001
 
 
-def _judged(photos: list[LabelledPhoto], method: str = "combined") -> list[tuple[Array, Array]]:
+def _scored(photos: list[LabelledBorders], method: str = "combined") -> list[tuple[Array, Array]]:
     """For each photo's labelled points: whether the answer is right, and its confidence."""
     results = []
     for photo in photos:
         borders = fg.ownership(photo.rgb, photo.regions, method=method)
-        right, nearest = photo.judge(borders.points, borders.front, borders.back)
+        right, nearest = photo.score(borders.points, borders.front, borders.back)
         results.append((right, borders.confidence[nearest]))
     return results
 
 
-def accuracy(photos: list[LabelledPhoto]) -> None:
-    results = {method: _judged(photos, method) for method in ("combined", "spectral")}
+def accuracy(limit: int | None = None) -> None:
+    """The share of labelled points that are right, and the calibration of confidence."""
+    photos = labelled_photos("eval")[:limit]
+    results = {method: _scored(photos, method) for method in ("combined", "spectral")}
     print_table(
         ["method", "border points right"], [[m, share_interval([right for right, _ in r])] for m, r in results.items()]
     )
@@ -39,33 +38,22 @@ def accuracy(photos: list[LabelledPhoto]) -> None:
     print_table(["mean confidence", "share right", "share of points"], rows)
 
 
-def ablation(photos: list[LabelledPhoto]) -> None:
-    """The judge is trained again for each row."""
-    from training.ownership import classifier as train_judge
+def ablation() -> None:
+    """Each cue alone and left out. The classifier is trained again for each row, which takes minutes."""
+    from training.ownership import classifier as training
 
-    lessons, tests = sum(train_judge.training_lessons(), []), [train_judge.photo_lesson(photo) for photo in photos]  # noqa: RUF017
+    samples = [sample for group in training.training_samples() for sample in group]
+    tests = [training.photo_sample(photo) for photo in labelled_photos("eval")]
 
     def share(used: set[str]) -> str:
-        weights = train_judge.fit(lessons, used)
-        return f"{train_judge.accuracy((train_judge.odds_of(test, weights, used) for test in tests), tests):.3f}"
+        weights = training.fit(samples, used)
+        return f"{training.accuracy((training.odds_of(test, weights, used) for test in tests), tests):.3f}"
 
     names = list(tests[0].cues)
     rows = [[name, share({name}), share(set(names) - {name})] for name in names]
-    with patch.object(judge, "CONSISTENCY", 0):
+    with patch.object(classifier, "CONSISTENCY", 0):
         rows.append(["consistency at junctions", "", share(set(names))])
     print_table(["cue", "alone", "all but this"], [*rows, ["all", share(set(names)), ""]])
-
-
-def layer_order() -> None:
-    rng, objects, results = np.random.default_rng(0), examples("eval/grabcut") + examples("eval/weizmann1"), []
-    for _ in range(COMPOSITES):
-        scene = stack(rng, objects)
-        shuffled = rng.permutation(scene.labels.max()) + 1
-        order = shuffled[list(fg.layers(scene.rgb, [loose_box(scene.labels == n) for n in shuffled]).order)].tolist()
-        results.append(np.array([order.index(behind) < order.index(ahead) for behind, ahead in scene.overlapping]))
-    print_table(
-        ["layers", "overlapping pairs in the right order"], [[f"{COMPOSITES} composites", share_interval(results)]]
-    )
 
 
 def cells(count: int, shape: tuple[int, int]) -> Array:
@@ -75,8 +63,9 @@ def cells(count: int, shape: tuple[int, int]) -> Array:
     return cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 3)[1]
 
 
-def speed(photos: list[LabelledPhoto]) -> None:
-    times = []
+def speed(limit: int | None = None) -> None:
+    """Time beside grabCut, and against the size of the photo and the number of regions."""
+    photos, times = labelled_photos("eval")[:limit], []
     for photo in photos[::2]:
         rows, columns = photo.regions.shape
         box = fg.Box(0, 0, columns, rows).grown(-columns // 6, -rows // 6)
@@ -100,6 +89,4 @@ def speed(photos: list[LabelledPhoto]) -> None:
 
 
 if __name__ == "__main__":
-    for part in (accuracy, speed, ablation):
-        part(labelled_photos("eval"))
-    layer_order()
+    run(__doc__, accuracy, speed, ablation)

@@ -1,77 +1,95 @@
-"""The adaptive method beside grabCut, and the paper's claims. Run as `python -m benchmarks.papers.adaptive`."""
+"""Table 1 and the claims of Chen, Cui and Chan. Run as `python -m benchmarks.papers.adaptive`."""
 
-from pathlib import Path
+from functools import partial
 
-import cv2
 import numpy as np
-from PIL import Image
 
 import figureground as fg
-from benchmarks.report import mean_interval, print_table
-from benchmarks.scoring import SETS, peer_scores
-from benchmarks.speed.cuts import cut_speed
-from figureground import images
-from figureground.core.geometry import reframe
+from benchmarks.report import mean_interval, print_table, run
+from figureground import evaluation
+from figureground.core.instance import Instance
 from figureground.core.resampling import resize
-from figureground.cutting.adaptive import Analysis, Candidate, selected
-from figureground.cutting.adaptive.method import analysis_of
-from figureground.images.drawing import contact_sheet, highlighted
-from training.data.sets import Example, data_root, examples
+from figureground.cutting import Prompt
+from figureground.cutting.adaptive import analyse, selected
+from figureground.cutting.adaptive.window import working_window
+from figureground.cutting.prompt import View
+from training.data.sets import Example, examples
 
-PAPER_SETS = SETS[:3]
-FIGURE_3 = "runs/figure3.png"
-
-
-def _patch_level(example: Example, cut: fg.Cut, analysis: Analysis, candidates: list[Candidate]) -> float:
-    """The best F among the paper's own candidates."""
-    window, frame = cut.view.window, cut.photo.frame
-    masks = (resize(analysis.mask_of(c) * np.uint8(255), window.shape) > 127 for c in candidates)
-    return max((example.score(reframe(mask, window, frame))[0] for mask in masks), default=0)
+SETS = "grabcut", "weizmann1", "weizmann2"
 
 
-def measure(example: Example) -> dict[str, float]:
-    cut = fg.cut(example.image, example.box, method="adaptive")
-    ours = [example.score(hypothesis.mask)[0] for hypothesis in cut.hypotheses]
-    result = {"first hypothesis, nobody picking": ours[0], "best of at most 12 hypotheses": max(ours)}
-    adapted, fixed = analysis_of(cut.view), analysis_of(cut.view, adapt=False)
-    claims = {
-        "the 4 that its scores select": (adapted, selected(adapted.candidates)),
-        "all trials, both distances": (adapted, adapted.candidates),
-        "all trials, D_K alone": (adapted, [c for c in adapted.candidates if c.distance == "D_K"]),
-        "all trials, D_M alone": (adapted, [c for c in adapted.candidates if c.distance == "D_M"]),
-        "all trials, fixed bandwidths": (fixed, fixed.candidates),
+def _truth(example: Example) -> evaluation.Truth:
+    photo, (mask, counted) = fg.open(example.image), example.truth()
+    return evaluation.Truth(photo, [Instance.trimmed(mask, photo.frame)], ~counted, [example.box])
+
+
+def _table(methods: list[str], limit: int | None) -> None:
+    sources = [[(row.image.name, partial(_truth, row)) for row in examples(f"eval/{name}")[:limit]] for name in SETS]
+    results = [evaluation.evaluate_photos(each, methods) for each in sources]
+    rows = [
+        [f"{method}, {title}", *(result.scores(method)[score] for result in results)]
+        for method in methods
+        for score, title in (("f", "first"), ("best_f", "best of the hypotheses"))[: 1 if method == "grabcut" else 2]
+    ]
+    print_table(["mean F", *SETS], rows)
+
+
+def table(limit: int | None = None) -> None:
+    """Table 1 for method="paper" and method="adaptive"."""
+    _table(["paper", "adaptive"], limit)
+
+
+def grabcut(limit: int | None = None) -> None:
+    """Its row for grabCut."""
+    _table(["grabcut"], limit)
+
+
+def _best_selections(example: Example) -> dict[str, float]:
+    """The best F among the paper's selections, with one ingredient taken away at a time."""
+    view, (truth, counted) = View(fg.open(example.image), Prompt(example.box)), example.truth()
+    analysis = analyse(*working_window(view))
+    trials, adapted = analysis.candidates, [each for each in analysis.candidates if each.patches is analysis.patches]
+    by_distance = [[each for each in adapted if each.distance == name] for name in ("D_K", "D_M")]
+    cases = {
+        "as built": selected(trials),
+        "D_K alone": selected([each for each in trials if each.distance == "D_K"]),
+        "D_M alone": selected([each for each in trials if each.distance == "D_M"]),
+        "adapted bandwidths alone": selected(adapted),
+        "initial bandwidths alone": selected([each for each in trials if each.patches is analysis.initial]),
+        "the 4 maxima of equations 5 and 6, with no vote": [
+            max(own, key=lambda each: getattr(each, score))
+            for own in by_distance
+            if own
+            for score in ("score", "margin")
+        ],
+        "every trial": trials,
     }
-    return result | {f"paper only, best of {name}": _patch_level(example, cut, *of) for name, of in claims.items()}
+    wanted, counted, size = truth[view.window.slices], counted[view.window.slices], np.count_nonzero(truth)
+
+    def f_of(mask: np.ndarray) -> float:
+        found = view.confine(resize(mask * np.uint8(255), wanted.shape) > 127) & counted
+        return 2 * np.count_nonzero(found & wanted) / (np.count_nonzero(found) + size)
+
+    known = {(each.patches, each.figure.tobytes()): f_of(analysis.mask_of(each)) for each in trials}
+    return {name: max((known[c.patches, c.figure.tobytes()] for c in own), default=0) for name, own in cases.items()}
 
 
-def figure_3() -> None:
-    """Cut the Berkeley photos whose largest inner regions have the most holes and parts."""
-
-    def outlines(path: Path) -> int:
-        labels = np.asarray(Image.open(path))
-        rim = np.unique(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
-        return len(cv2.findContours((~np.isin(labels, rim)).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
-
-    panels = []
-    for path in sorted((data_root() / "ownership").glob("*/*.regions.png"), key=outlines, reverse=True)[:8]:
-        photo = fg.open(path.with_name(path.name.replace(".regions.png", ".jpg")))
-        cut = fg.cut(photo, photo.frame.grown(-6, -6), method="adaptive")
-        analysis, ours = analysis_of(cut.view), cut.thumbnail()
-        for candidate in selected(analysis.candidates)[:1]:
-            mask = resize(analysis.mask_of(candidate) * np.uint8(255), ours.shape[:2]) > 127
-            panels.append((f"{photo.path.stem}: the paper's", highlighted(resize(photo.rgb, mask.shape), mask)))
-        panels.append((f"{photo.path.stem}: first hypothesis", ours))
-    print("Figure 3:", images.save(contact_sheet(panels), FIGURE_3))
-
-
-def main() -> None:
-    results = [[measure(example) for example in examples(f"eval/{name}")] for name in PAPER_SETS]
-    rows = [[key, *(mean_interval([row[key] for row in rows]) for rows in results)] for key in results[0][0]]
-    rows.append(["grabCut", *(mean_interval(peer_scores("grabCut", name)[:, 0]) for name in PAPER_SETS)])
-    print_table(["mean F", *PAPER_SETS], rows)
-    cut_speed(["adaptive"], with_sam=False)
-    figure_3()
+def claims(limit: int | None = None) -> None:
+    """What D_M, the adapted bandwidths and the vote each add to the paper's best selection."""
+    results = [[_best_selections(example) for example in examples(f"eval/{name}")[:limit]] for name in SETS]
+    everything = [row for rows in results for row in rows]
+    print_table(
+        ["best F of the selections", *SETS, "change, all sets"],
+        [
+            [
+                case,
+                *(f"{np.mean([row[case] for row in rows]):.3f}" for rows in results),
+                mean_interval([row[case] - row["as built"] for row in everything]),
+            ]
+            for case in everything[0]
+        ],
+    )
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, table, grabcut, claims)

@@ -1,6 +1,5 @@
-"""The spectral paper's tables and claims. Run as `python -m benchmarks.papers.spectral`."""
+"""The tables and claims of Ramenahalli, Mihalas and Niebur. Run as `python -m benchmarks.papers.spectral`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
@@ -8,118 +7,96 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import fft, ndimage
 from scipy.stats import norm
-from sklearn.base import clone
-from sklearn.model_selection import GroupShuffleSplit
 
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
+from figureground import evaluation
+from figureground.borders.spectral.sampling import Places
 from figureground.core.arrays import Array
+from figureground.evaluation.spectral_tables import STRADDLE
 from figureground.spectral import BEST, PAPER, SpectralClassifier, Variant, energies
-from training.data.spectral_patches import Places, berkeley, outlines, patches_of, photo_numbers
+from training.data.borders import labelled_photos
+from training.data.sets import data_root, examples
+from training.data.spectral_patches import berkeley, patches_of
 
-SPLITS = 20
 PER_PHOTO = 16  # About the paper's 1,475 patches.
+DRAWS = 4  # Of patches: one draw moves the accuracy by a point or two.
+FEW_REGIONS = 12
 PLOT = "docs/pictures/spectral-claims.png"
-# Gamma, C, cross-validation, test, training on everything, and the three shifts, from the paper's Tables II and III.
-PUBLISHED = {
-    "BSDS": [0.687, 2.282, 88.72, 69.25, 74.29, 67.21, 68.84, 68.02],
-    "LabelMe": [0.759, 1.777, 84.07, 67.12, 73.59, 65.76, 66.61, 67.12],
-}
-PAPERS_SETTINGS = {"gamma": PUBLISHED["BSDS"][0], "C": PUBLISHED["BSDS"][1]}
+PAPERS_SETTINGS = {"gamma": 0.687, "C": 2.282}  # From its Table II.
 
 
-def splits(groups: Array) -> Iterator[tuple[Array, Array]]:
-    """Two thirds of the groups for training, one third for testing."""
-    return GroupShuffleSplit(SPLITS, test_size=1 / 3, random_state=0).split(groups, groups=groups)
+def tables() -> None:
+    """Tables II and III on the Berkeley borders."""
+    print(evaluation.evaluate_spectral(labelled_photos("train")[0].image.parent), end="\n\n")
 
 
-def right(classifier: SpectralClassifier, patches: Array) -> float:
-    """The percentage right, over each patch and its swapped negative."""
-    return 50 * float(
-        (classifier.predict(patches) > 0).mean() + (classifier.predict(patches[:, ::-1, ::-1]) < 0).mean()
-    )
+def outlines() -> None:
+    """The same on objects' outlines, which stand in for the paper's LabelMe patches."""
+    examples("train/pascal_s")
+    print(evaluation.evaluate_spectral(data_root() / "cut/train/pascal_s"), end="\n\n")
 
 
-def spread(percentages: list[float]) -> str:
-    """The mean, and the range that holds 95% of the splits."""
-    return f"{np.mean(percentages):.1f} ± {1.96 * np.std(percentages, ddof=1):.1f}"
+def _held_out(patches: Array, variant: Variant) -> evaluation.Interval:
+    return evaluation.spectral_row([patches], np.zeros(len(patches), int), variant, **PAPERS_SETTINGS).test
 
 
-def tables(name: str, published: str, places: list[Places]) -> None:
-    """The grid search runs on the first split's training part; its C and gamma serve all splits."""
-    shifted = [patches_of(places, shift=shift) for shift in range(4)]
-    patches, rows = shifted[0], [[f"published, {published}", *PUBLISHED[published][:4], "", *PUBLISHED[published][4:]]]
-    for variant in ("paper", "best"):
-        by_patch = list(splits(np.arange(len(patches))))
-        search = SpectralClassifier(variant=variant).fit(patches[by_patch[0][0]])
-        fixed = SpectralClassifier(variant=variant, C=search.C_, gamma=search.gamma_)
-        fitted = [(clone(fixed).fit(patches[train]), test) for train, test in by_patch]
-        tests = [spread([right(model, each[test]) for model, test in fitted]) for each in shifted]
-        by_photo = spread(
-            [right(fixed.fit(patches[train]), patches[test]) for train, test in splits(photo_numbers(places))]
-        )
-        everything = f"{right(fixed.fit(patches), patches):.1f}"
-        rows.append(
-            [
-                variant,
-                f"{search.gamma_:.3g}",
-                f"{search.C_:.3g}",
-                f"{100 * search.cv_score_:.1f}",
-                tests[0],
-                by_photo,
-                everything,
-                *tests[1:],
-            ]
-        )
-    header = [
-        "gamma",
-        "C",
-        "CV",
-        "test, split by patch",
-        "by photo",
-        "training accuracy",
-        "shift 1",
-        "shift 2",
-        "shift 3",
-    ]
-    print_table([f"{name}, {len(patches):,} patches", *header], rows)
-
-
-def held_out(patches: Array, variant: Variant) -> list[float]:
-    classifier = SpectralClassifier(variant=variant, **PAPERS_SETTINGS)
-    return [right(classifier.fit(patches[train]), patches[test]) for train, test in splits(np.arange(len(patches)))]
-
-
-def explanations(places: list[Places]) -> None:
+def causes() -> None:
     """One change at a time from the paper as printed, under its C and gamma."""
-    patches, plenty = patches_of(places), berkeley(4 * PER_PHOTO)
-    straightness = np.concatenate([each.straightness for each in plenty])
-    cases = {
-        "the paper as printed": (patches, PAPER),
-        "no window": (patches, replace(PAPER, hamming=False)),
-        "mean removed": (patches, replace(PAPER, remove_mean=True)),
-        "16 samples padded to 33": (patches, replace(PAPER, zero_pad=True)),
-        "nearest-neighbour interpolation": (patches_of(places, interpolation=cv2.INTER_NEAREST), PAPER),
-        "cubic interpolation": (patches_of(places, interpolation=cv2.INTER_CUBIC), PAPER),
-        "log energies": (patches, replace(PAPER, log=True)),
-        "the straightest quarter of borders": (patches_of(plenty)[np.argsort(-straightness)[: len(patches)]], PAPER),
-        "another draw of patches": (patches_of(berkeley(PER_PHOTO, seed=1)), PAPER),
-        "5 patches a photo": (patches_of(berkeley(5)), PAPER),
-        "no window and log energies": (patches, BEST),
+
+    def drawn(count: int, straddle: float) -> list[list[Places]]:
+        return [berkeley(count, straddle=straddle, seed=seed) for seed in range(DRAWS)]
+
+    def mean(draws: list[list[Places]], variant: Variant = PAPER, interpolation: int = cv2.INTER_LINEAR) -> str:
+        scores = [_held_out(patches_of(places, interpolation=interpolation), variant).mean for places in draws]
+        return f"{evaluation.mean_interval(100 * np.array(scores)):.1f}"
+
+    usual, coarse = (
+        drawn(PER_PHOTO, STRADDLE),
+        [len(each.contours.names) <= FEW_REGIONS for each in labelled_photos("train")],
+    )
+    simple = [[each for each, few in zip(places, coarse, strict=True) if few] for places in drawn(40, STRADDLE)]
+    rows = {
+        "the paper as printed": mean(usual),
+        "patches anywhere on the borders": mean(drawn(PER_PHOTO, 0)),
+        f"only the {sum(coarse)} photos with at most {FEW_REGIONS} regions": mean(simple),
+        "nearest-neighbour interpolation": mean(usual, interpolation=cv2.INTER_NEAREST),
+        "frequencies counted from 1": mean(usual, replace(PAPER, band=(2, 7))),
+        "16 samples padded to 33": mean(usual, replace(PAPER, zero_pad=True)),
+        "no window": mean(usual, replace(PAPER, hamming=False)),
+        "log energies": mean(usual, replace(PAPER, log=True)),
+        "no window and log energies": mean(usual, BEST),
     }
-    print_table(["change", "test accuracy"], [[title, spread(held_out(*case))] for title, case in cases.items()])
+    print_table(["change", "test accuracy"], rows.items())
 
 
-def claims(places: list[Places]) -> None:
+def test_photos() -> None:
+    """Train on the training photos, and test on patches of the test photos."""
+    patches, unseen = patches_of(berkeley(PER_PHOTO, straddle=STRADDLE)), berkeley(30, "eval", straddle=STRADDLE)
+    rows = []
+    for variant in ("paper", "best"):
+        classifier = SpectralClassifier(variant=variant, **PAPERS_SETTINGS).fit(patches)
+        both_ways = [(own, own[:, ::-1, ::-1]) for each in unseen if len(own := each.patches())]
+        right = [np.append(classifier.predict(up) > 0, classifier.predict(down) < 0) for up, down in both_ways]
+        rows.append([variant, f"{evaluation.share_interval(right):.1%}"])
+    print_table(["variant", "patches of the test photos right"], rows)
+
+
+def claims() -> None:
+    """Draw accuracy against the frequency band, and against the patches pooled on a border."""
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     by_band, by_count = figure.subplots(1, 2)
-    patches, everywhere, rng = patches_of(places), berkeley(None, "eval"), np.random.default_rng(0)
-    contour = np.concatenate([1000 * number + each.contour for number, each in enumerate(everywhere)])
+    patches, everywhere, rng = (
+        patches_of(berkeley(PER_PHOTO, straddle=STRADDLE)),
+        berkeley(None, "eval"),
+        np.random.default_rng(0),
+    )
+    contour = np.concatenate([1000 * number + each.pairs for number, each in enumerate(everywhere)])
     long_ones = [np.flatnonzero(contour == each) for each in np.flatnonzero(np.bincount(contour) >= 32)]
     bands, counts = [(1, 2), (3, 4), (5, 6), (7, 8), (3, 8), (1, 8)], [1, 2, 4, 8, 16, 32]
     for name, variant in (("as printed", PAPER), ("best variant", BEST)):
         by_band.plot(
             [f"{a}-{b}" for a, b in bands],
-            [np.mean(held_out(patches, replace(variant, band=band))) for band in bands],
+            [100 * _held_out(patches, replace(variant, band=band)).mean for band in bands],
             "o",
             label=name,
         )
@@ -153,7 +130,7 @@ def claims(places: list[Places]) -> None:
     figure.savefig(PLOT, dpi=90)
 
 
-def with_scipy(places: list[Places]) -> Array:
+def _with_scipy(places: list[Places]) -> Array:
     """The same features, patch by patch."""
     features = []
     for each in places:
@@ -170,15 +147,12 @@ def with_scipy(places: list[Places]) -> Array:
 
 
 def speed() -> None:
+    """The features beside SciPy."""
     places = berkeley(None)[:12]
     ours = min(timed(lambda: [energies(patches_of([each])) for each in places])[1] for _ in range(3))
-    features, theirs = min((timed(lambda: with_scipy(places)) for _ in range(3)), key=lambda run: run[1])
+    features, theirs = min((timed(lambda: _with_scipy(places)) for _ in range(3)), key=lambda run: run[1])
     print(f"Features: {1000 * ours / len(features):.1f} µs a patch, {theirs / ours:.1f} times SciPy's speed\n")
 
 
 if __name__ == "__main__":
-    speed()
-    tables("Berkeley", "BSDS", berkeley(PER_PHOTO))
-    tables("object outlines, a stand-in", "LabelMe", outlines())
-    explanations(berkeley(PER_PHOTO))
-    claims(berkeley(PER_PHOTO))
+    run(__doc__, tables, outlines, causes, test_photos, claims, speed)

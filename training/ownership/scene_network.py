@@ -1,4 +1,4 @@
-"""The scene network for ownership: MobileNetV3, taught by DINOv2's features and by objects' outlines."""
+"""The scene network for ownership: MobileNetV3, distilled from DINOv2's features and trained on objects' outlines."""
 
 import cv2
 import numpy as np
@@ -47,7 +47,7 @@ class SceneNetwork(nn.Module):
         return self.features(torch.cat([wide, mixed], dim=1)), self.inward(enlarged(self.to8(mixed)) + stages[3])
 
 
-def _teach(teacher: nn.Module, rgb: RGB) -> Array:
+def _teacher_tokens(teacher: nn.Module, rgb: RGB) -> Array:
     """The teacher's tokens, one for each 16 x 16 cell of the student's input."""
     rows, columns = (size // 16 for size in rgb.shape[:2])
     pixels = torch.from_numpy(resize(rgb, (14 * rows, 14 * columns))).permute(2, 0, 1)[None].float()
@@ -59,7 +59,7 @@ def _projection(teacher: nn.Module) -> Array:
     tokens, rows, votes = [], [], []
     for photo in labelled_photos("train"):
         view, contours = View.of(photo.rgb), photo.contours
-        tokens.append(_teach(teacher, view.network_input))
+        tokens.append(_teacher_tokens(teacher, view.network_input))
         cues = [
             side_features(contours, view, tokens[-1]),
             30 * shape_cues.convexity(contours),
@@ -79,7 +79,7 @@ def _projection(teacher: nn.Module) -> Array:
     return np.vstack([directions, -flat.mean(axis=0) @ directions])
 
 
-def _lessons() -> list[tuple[RGB, Array, Array]]:
+def _samples() -> list[tuple[RGB, Array, Array]]:
     """For each training photo: the student's input, the teacher's features, and the mask of its objects."""
     photos = list({example.image: example for name in SETS for example in examples(f"train/{name}")}.values())
     inputs = [View.of(example.rgb()).network_input for example in photos]
@@ -89,35 +89,35 @@ def _lessons() -> list[tuple[RGB, Array, Array]]:
 
         teacher = AutoModel.from_pretrained(TEACHER).eval().requires_grad_(False)
         projection = _projection(teacher)
-        taught = [(_teach(teacher, rgb) @ projection[:-1] + projection[-1]).ravel() for rgb in inputs]
-        np.save(saved, np.array(taught, np.float32))
-    lessons = []
+        targets = [(_teacher_tokens(teacher, rgb) @ projection[:-1] + projection[-1]).ravel() for rgb in inputs]
+        np.save(saved, np.array(targets, np.float32))
+    samples = []
     for example, rgb, features in zip(photos, inputs, np.load(saved), strict=True):
         labels = cv2.imread(str(example.labels), cv2.IMREAD_UNCHANGED)
         mask = resize(((labels > 0) & (labels != IGNORED)).astype(np.float32), rgb.shape[:2])
-        lessons.append((rgb, features.reshape(rgb.shape[0] // 16, -1, FEATURES), mask.astype(np.float16)))
-    return lessons
+        samples.append((rgb, features.reshape(rgb.shape[0] // 16, -1, FEATURES), mask.astype(np.float16)))
+    return samples
 
 
 def train_scene_network(steps: int = STEPS, seed: int = 0) -> None:
     torch.manual_seed(seed)
-    lessons = _lessons()
+    samples = _samples()
     model, weights = SceneNetwork(), torch.tensor([READ_OUT_WEIGHT] * 2 + [1.0] * (FEATURES - 2))
 
-    def sample(rng: np.random.Generator, lesson: tuple[RGB, Array, Array]) -> tuple[Array, ...]:
-        rgb, features, mask = (part[:, ::-1] for part in lesson) if rng.random() < 0.5 else lesson
+    def augmented(rng: np.random.Generator, sample: tuple[RGB, Array, Array]) -> tuple[Array, ...]:
+        rgb, features, mask = (part[:, ::-1] for part in sample) if rng.random() < 0.5 else sample
         slopes = np.stack(np.gradient(mask.astype(np.float32))[::-1])
         return recolour(rng, rgb).transpose(2, 0, 1).astype(np.float32), features.transpose(2, 0, 1), slopes
 
     def loss_of(rng: np.random.Generator) -> Tensor:
-        shape = lessons[rng.integers(len(lessons))][0].shape
-        alike = [lesson for lesson in lessons if lesson[0].shape == shape]
-        rgb, taught, slopes = batch([sample(rng, alike[index]) for index in rng.integers(len(alike), size=BATCH)])
+        shape = samples[rng.integers(len(samples))][0].shape
+        alike = [sample for sample in samples if sample[0].shape == shape]
+        rgb, targets, slopes = batch([augmented(rng, alike[index]) for index in rng.integers(len(alike), size=BATCH)])
         features, inward = model(rgb)
         slopes = functional.avg_pool2d(slopes, 4)
         steepness = slopes.norm(dim=1)
         agreement = (enlarged(inward) * slopes).sum(dim=1) / (steepness + 1e-6)
         outlines = (functional.softplus(-agreement) * steepness).sum() / steepness.sum()
-        return (features - taught).square().mean(dim=(0, 2, 3)) @ weights / weights.sum() + 0.5 * outlines
+        return (features - targets).square().mean(dim=(0, 2, 3)) @ weights / weights.sum() + 0.5 * outlines
 
     train("scene", model, loss_of, steps=steps, rate_of=lambda name: 7e-4 if "encoder" in name else 3e-3, seed=seed)

@@ -70,11 +70,12 @@ def test_confidence_is_never_certain_and_falls_with_doubt(method):
 
 
 @pytest.mark.parametrize("quality", ["fine", "fast"])
-def test_the_first_hypothesis_is_the_object_and_not_the_faint_stain_beside_it(quality):
+def test_the_first_hypothesis_is_the_object_and_those_with_a_faint_stain_follow(quality):
     shape = 200, 300
     left, right = disc_mask(shape, 60, 60, 30), disc_mask(shape, 240, 140, 30)
-    image = painted((disc_mask(shape, 150, 100, 35), (219, 219, 204)), (left, RED), (right, BLUE))
-    assert iou(fg.cut(image, (20, 24, 280, 176), method="adaptive", quality=quality).mask, left | right) > 0.95
+    image = painted((disc_mask(shape, 150, 100, 35), (205, 205, 190)), (left, RED), (right, BLUE))
+    first, *others = fg.cut(image, (20, 24, 280, 176), method="adaptive", quality=quality).hypotheses
+    assert iou(first.mask, left | right) > 0.95 > max(iou(each.mask, left | right) for each in others)
 
 
 @both_methods

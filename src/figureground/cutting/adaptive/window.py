@@ -15,7 +15,7 @@ MIN_PRIOR_SHARE = 0.02  # With less known background than this, a thin frame joi
 def shape_within(shape: tuple[int, ...], pixels: float, max_scale: float = 1) -> tuple[int, int]:
     """(rows, columns) in the proportion of `shape`, with about this many pixels, or `max_scale` times its sides."""
     scale = min(max_scale, (pixels / (shape[0] * shape[1])) ** 0.5)
-    rows, columns = (max(1, round(min(size * scale, pixels))) for size in shape)
+    rows, columns = (max(1, round(min(size * scale, pixels))) for size in shape[:2])
     return rows, columns
 
 
