@@ -98,8 +98,9 @@ def raw_file(first_page_tags):
         (tiff(RGB[..., 0] * np.float32(9)), "rescale"),
         (png_with(9, cICP=bytes([9, 16, 0, 1])), "HDR"),
         (tiff(DEEP)[:-9000], "truncated or damaged"),
+        (encoded(RGB, "TIFF", compression="tiff_lzw")[:-2000], "pages is missing"),
     ],
-    ids=["DNG", "other raw", "int32", "int8", "measurements", "PQ", "truncated"],
+    ids=["DNG", "other raw", "int32", "int8", "measurements", "PQ", "truncated", "no directory"],
 )
 def test_what_cannot_be_read_properly_is_refused_by_name(tmp_path, data, cause):
     (path := tmp_path / "odd.tif").write_bytes(data)

@@ -1,11 +1,13 @@
 """The options of a finished picture, and their checks."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypedDict
 
+import numpy as np
 from PIL import ImageColor
 
 from figureground import images
@@ -91,7 +93,7 @@ def _parse_background(background: Any) -> RGBA | str | Photo | None:
             colour = parse_colour(background)
             return colour if colour[3] else None
         except InputError:
-            if not isinstance(background, str) or not (images.is_photo_name(background) or Path(background).is_file()):
+            if not isinstance(background, str) or not (images.is_photo_name(background) or os.path.lexists(background)):
                 raise
     return images.open(background)
 
@@ -129,6 +131,7 @@ def check_style(
         raise InputError("padding must be a whole number from 0, and goes with crop, canvas or fill")
     if fill is not None and not (isinstance(fill, Real) and 0.01 <= fill <= 1):
         raise InputError(f"fill must be a share of the canvas from 0.01 to 1, such as 0.85, not {fill!r}")
+    shadow = DEFAULT_SHADOW * bool(shadow) if isinstance(shadow, bool | np.bool_) else shadow
     if not (isinstance(shadow, Real) and 0 <= shadow <= 1):
         raise InputError(f"shadow must be true, false or a strength from 0 to 1, not {shadow!r}")
     if isinstance(outline, bool) or not (isinstance(outline, Integral) and 0 <= outline <= MAX_OUTLINE):
@@ -141,7 +144,7 @@ def check_style(
         None if canvas is None else _parse_canvas(canvas, padding + outline),
         int(padding),
         fill,
-        DEFAULT_SHADOW if shadow is True else float(shadow),
+        float(shadow),
         int(outline),
         parse_colour(outline_colour),
     )

@@ -1,6 +1,7 @@
 """What Pillow misses in a TIFF file: camera raw data, previews, and samples of more than 8 bits."""
 
 import io
+import logging
 from dataclasses import replace
 from itertools import islice
 
@@ -18,6 +19,7 @@ from figureground.images.pixels import check_size, strips
 
 MAX_CLIPPED = 0.1  # With more of its floating-point samples out of range, a file is not a picture with highlights.
 MAX_PREVIEWS = 8  # Before the main picture.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Its complaints become our one error.
 _CHANNELS = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}
 
 
@@ -89,6 +91,8 @@ def _declared_profile(page: TiffPage) -> bytes | None:
 def inspect(data: bytes, max_pixels: int) -> tuple[int, Photo | None, bytes | None, tuple[str, ...]]:
     """The index of the main page; its photo, if it is too deep for Pillow; its profile; and notes."""
     with tifffile.TiffFile(io.BytesIO(data)) as file:
+        if not file.pages:
+            raise OSError("its directory of pages is missing")
         if _is_raw(file.pages.first, data):
             raise InputError("it is a camera raw file; develop it to JPEG or TIFF first")
         pages = (page.aspage() for page in islice(file.pages, MAX_PREVIEWS + 1))
