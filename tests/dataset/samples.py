@@ -6,6 +6,7 @@ import numpy as np
 
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
+from figureground.cutting.segmenter import Prediction, Segmenter
 from figureground.dataset import Edit
 from tests.pictures import RED, disc_mask, encoded, painted
 
@@ -57,6 +58,23 @@ FILES = {
     },
     "csv": {"boxes.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,200,120,ring,40,12,140,108\n"},
 }
+
+
+class RedSegmenter(Segmenter):
+    """All that is red in the box. It costs nothing, and its answer is known exactly."""
+
+    calls = 0
+
+    def predict(self, view):
+        RedSegmenter.calls += 1
+        yield Prediction(self.red(view) * np.uint8(255), 0.9, "red")
+
+    def upsample(self, view, prediction):
+        return self.red(view), None
+
+    @staticmethod
+    def red(view):
+        return view.rgb[..., 0].astype(int) - view.rgb[..., 1] > 80
 
 
 def write(folder, files, photos=("a.png", "empty.png")):

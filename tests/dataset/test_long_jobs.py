@@ -2,182 +2,210 @@ import errno
 import json
 import os
 import re
-import shutil
-import subprocess
+import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
-import fsspec
 import numpy as np
 import pytest
 
 import figureground as fg
-from figureground.dataset import storage, worker
-from tests.dataset.samples import FILES, IMAGE, contents, many_photos, write
-from tests.pictures import encoded
-from tests.processes import background, free_port, is_listening, wait_until
+from figureground.core.metrics import iou
+from figureground.cutting.segmenter import make_segmenter
+from figureground.dataset import Job, storage
+from tests.dataset.samples import (
+    FILES,
+    IMAGE,
+    MASK,
+    block,
+    change,
+    contents,
+    first_annotation,
+    many_photos,
+    published,
+    write,
+)
+from tests.pictures import RED, disc_mask, encoded, painted
+from tests.processes import background, wait_until
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
-def parts_done(out):
-    return len(list(out.glob(".figureground/parts/*")))
+def masks_stored(out):
+    try:
+        return Job.open(out).counts()["unreviewed"] if Job.is_in(out) else 0
+    except fg.InputError:
+        return 0
 
 
 def test_missing_and_broken_photos_are_listed_and_tried_again(run, tmp_path):
     source = many_photos(tmp_path / "in", 3)
     (source / "images/0.png").unlink()
     (source / "images/1.png").write_text("broken")
-    done = run("label", "in/boxes.csv", "-o", "out")
-    assert (
-        done.returncode == 1
-        and "0.png: the photo was not found" in done.stderr
-        and "1.png: the image is not" in done.stderr
-    )
-    assert [
-        bool(a["segmentation"]) for a in json.loads((tmp_path / "out/annotations.json").read_text())["annotations"]
-    ] == [False, False, True]
-    many_photos(source, 3)
-    assert run("label", "in/boxes.csv", "-o", "out").returncode == 0
+    done = run("label", "in/boxes.csv", "-o", "out", "--json")
+    assert done.returncode == 1 and "0.png: the photo was not found" in done.stderr
+    assert [name for name, _ in json.loads(done.stdout)["failures"]] == ["0.png", "1.png"]
+    summary = fg.label(many_photos(source, 3), tmp_path / "out")
+    assert (summary.cut, summary.failures) == (2, [])
+    assert all(iou(mask, MASK) > 0.9 for _, _, mask, _ in published(tmp_path / "out"))
 
 
-def test_a_killed_job_resumes_to_the_same_bytes(tmp_path):
-    source, out = many_photos(tmp_path / "in", 48), tmp_path / "out"
-    for parts in (2, 7):
-        with background(sys.executable, "-m", "figureground", "label", source, "-o", out, "--to", "yolo") as job:
-            wait_until(lambda parts=parts: parts_done(out) >= parts)
-            job.kill()
-    assert not (out / "report.html").exists()
-    fg.label(source, out, to="yolo")
-    fg.label(source, tmp_path / "whole", to="yolo", workers=3)
-    assert contents(out) == contents(tmp_path / "whole")
+def test_a_killed_job_is_not_published_and_resumes_to_the_same_bytes(tmp_path):
+    source, out = many_photos(tmp_path / "in", 24), tmp_path / "out"
+    command = sys.executable, "-m", "figureground", "label", source, "-o", out, "--to", "yolo", "--quality", "fast"
+    with background(*command, "--workers", 1) as process:
+        wait_until(lambda: masks_stored(out) >= 2)
+        process.kill()
+    stored = masks_stored(out)
+    change(job := Job.open(out), first_annotation(job), approved=False)
+    with pytest.raises(fg.InputError, match=f"unfinished: {24 - stored} boxes"):
+        job.publish()
+    assert not contents(out, state=False)
+    assert fg.label(source, out, to="yolo", quality="fast").cut == 24 - stored
+    fg.label(source, tmp_path / "whole", to="yolo", quality="fast", workers=3)
+    assert contents(out, state=False) == contents(tmp_path / "whole", state=False)
 
 
-def test_a_job_resumes_after_a_full_disk_and_cuts_nothing_twice(tmp_path, monkeypatch):
+def test_a_job_resumes_after_a_full_disk_and_cuts_nothing_twice(tmp_path, monkeypatch, red):
     source, out, write_file = many_photos(tmp_path / "in", 6), tmp_path / "out", storage.write
 
     def until_full(pieces):
         yield next(iter(pieces))
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    fg.label(source, tmp_path / "whole")
+    def write_until_full(where, pieces, scratch=None):
+        write_file(where, until_full(pieces) if where.endswith("annotations.json") else pieces, scratch)
+
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(
-            storage,
-            "write",
-            lambda where, pieces, scratch: write_file(
-                where, until_full(pieces) if "annotations" in where else pieces, scratch
-            ),
-        )
+        patch.setattr(storage, "write", write_until_full)
         fg.label(source, out)
     assert not (out / "annotations.json").exists()
-    monkeypatch.setattr(worker, "cut_shape", None)
-    fg.label(source, out)
-    assert contents(out) == contents(tmp_path / "whole")
+    assert (fg.label(source, out).masks, red.calls) == (6, 6)
 
 
-def test_changes_are_noticed(tmp_path):
-    source, out = write(tmp_path / "in", FILES["csv"]), tmp_path / "out"
-    fg.label(source, out)
-    (source / "images/a.png").write_bytes(encoded(np.zeros_like(IMAGE)))
-    assert fg.label(source, out).notes["boxes left with an empty mask"] == 1
-    with pytest.raises(fg.InputError, match="other options"):
-        fg.label(source, out, exclusive=True)
-    write(source, {"boxes.csv": FILES["csv"]["boxes.csv"].replace("108", "109")})
-    with pytest.raises(fg.InputError, match="other annotations"):
+def test_two_runs_at_once_take_turns(tmp_path, red):
+    source = many_photos(tmp_path / "in", 8)
+    with ThreadPoolExecutor(2) as pool:
+        summaries = list(pool.map(lambda _: fg.label(source, tmp_path / "out"), range(2)))
+    assert sorted((each.cut, each.masks, each.copies) for each in summaries) == [(0, 8, []), (8, 8, [])]
+
+
+def test_an_edit_made_during_a_run_is_in_its_output(tmp_path, red):
+    fg.label(many_photos(tmp_path / "in", 1), out := tmp_path / "out")
+    job = Job.open(out)
+
+    def edit(done, total):
+        change(job, first_annotation(job), label=f"seen at {done}")
+        with pytest.raises(fg.InputError, match="another run"):
+            job.publish()
+
+    fg.label(many_photos(tmp_path / "in", 3), out, progress=edit)
+    assert [label for _, label, *_ in published(out)] == ["seen at 2", "object", "object"]
+
+
+def test_an_error_in_cutting_costs_one_photo_and_does_not_block_review(tmp_path, red, monkeypatch):
+    source, predict = write(many_photos(tmp_path / "in", 3), {"images/1.png": encoded(IMAGE * 0)}, ()), red.predict
+    monkeypatch.setattr(red, "predict", lambda self, view: predict(self, view) if view.rgb.any() else 1 / 0)
+    summary = fg.label(source, tmp_path / "out")
+    assert summary.masks == 2 and "ZeroDivisionError" in dict(summary.failures)["1.png"]
+    assert Job.open(tmp_path / "out").publish().failures == summary.failures
+
+
+def test_a_growing_dataset_keeps_its_ids_classes_and_edits_and_says_what_changed(tmp_path, red):
+    def label(*rows):
+        write(tmp_path / "in", {"b.csv": "\n".join(["image,x0,y0,x1,y1,label", *rows])}, ["a.png", "b.png"])
+        summary = fg.label(tmp_path / "in", tmp_path / "out")
+        return summary, [
+            (a["id"], a["image_id"], a["category_id"], name, a["area"]) for _, name, _, a in published(tmp_path / "out")
+        ]
+
+    label("a.png,40,12,140,108,ring", "a.png,0,0,20,20,dust")
+    change(job := Job.open(tmp_path / "out"), first_annotation(job), instance=block(0, 0, 9, 9))
+    summary, found = label("b.png,40,12,140,108,new", "a.png,0,0,20,21,dust", "a.png,40,12,140,108,hoop")
+    assert found == [(3, 2, 3, "new", MASK.sum()), (4, 1, 2, "dust", 0), (1, 1, 4, "hoop", 81)]
+    said = {what.removesuffix(" since the last run"): n for what, n in summary.notes.items() if "last run" in what}
+    assert said == {"annotations added": 2, "annotations removed": 1, "annotations relabelled": 1, "photos added": 1}
+    assert summary.cut == red.calls - 2 == 2
+
+
+def test_a_broken_annotation_file_keeps_its_photos_masks(tmp_path, red):
+    files = FILES["voc"] | {"Annotations/empty.xml": "<annotation></annotation>"}
+    fg.label(source := write(tmp_path / "in", files), tmp_path / "out")
+    (source / "Annotations/a.xml").write_text("<annotation>")
+    assert len(fg.label(source, tmp_path / "out").failures) == 1
+    assert np.array_equal(published(tmp_path / "out")[0][2], MASK)
+
+
+def test_yolo_output_follows_its_photos_and_keeps_what_people_changed(tmp_path, red):
+    source, out = write(tmp_path / "in", FILES["yolo"], ["a.png"]), tmp_path / "out"
+    fg.label(source, out, to="yolo")
+    before = contents(out, state=False)
+    (source / "images/a.png").rename(source / "away")
+    assert fg.label(source, out, to="yolo").failures
+    assert all((out / name).read_bytes() == before[name] for name in ("images/train/a.png", "labels/train/a.txt"))
+    (source / "images/a.jpg").write_bytes(encoded(IMAGE, "JPEG"))
+    (out / "labels/train/a.txt").write_text("mine")
+    (out / "labels/train.cache").write_text("not ours")
+    [copy] = fg.label(source, out, to="yolo").copies
+    assert [path.name for path in (out / "images/train").iterdir()] == ["a.jpg"]
+    assert (Path(copy).read_text(), (out / "labels/train.cache").read_text()) == ("mine", "not ours")
+
+
+def test_another_format_needs_no_cutting_and_both_stay_up_to_date(tmp_path, red):
+    source, out = many_photos(tmp_path / "in", 1), tmp_path / "out"
+    assert [fg.label(source, out, to=to).cut for to in ("coco", "yolo")] == [1, 0]
+    change(job := Job.open(out), first_annotation(job), label="plate")
+    job.publish()
+    assert published(out)[0][1] == "plate" and (out / "labels/train/0.txt").read_text().startswith("1 ")
+    with pytest.raises(fg.InputError, match="images exists"):
+        fg.label(source, out, to="cvat")
+
+
+def test_a_job_records_its_method_and_weights_and_refuses_others(tmp_path):
+    source, out = many_photos(tmp_path / "in", 1), tmp_path / "out"
+    fg.label(source, out, quality="fast")
+    weights = {spec.file: spec.checksum for spec in make_segmenter(quality="fast").specs}
+    assert Job.open(out).methods == [{"method": "network", "quality": "fast", "model": None, "weights": weights}]
+    with pytest.raises(fg.InputError, match=r"other options \(quality fast\)"):
         fg.label(source, out)
-    state = out / ".figureground/job.json"
-    state.write_text(state.read_text().replace('"version":1', '"version":2'))
-    with pytest.raises(fg.InputError, match="version 2"):
-        fg.label(source, out)
 
 
-def test_an_input_is_never_written_over(tmp_path):
+@pytest.mark.parametrize("damage", ["emptied", "a row lost"])
+def test_a_damaged_store_is_named_and_never_published(tmp_path, red, damage):
+    fg.label(many_photos(tmp_path / "in", 3), out := tmp_path / "out")
+    before, file = contents(out, state=False), out / ".figureground/job.sqlite"
+    if damage == "emptied":
+        file.write_bytes(b"")
+    else:
+        with closing(sqlite3.connect(file)) as connection, connection:
+            connection.execute("DELETE FROM annotations WHERE key = 2")
+    with pytest.raises(fg.InputError, match="is damaged"):
+        Job.open(out).publish()
+    assert contents(out, state=False) == before
+
+
+def test_an_input_is_never_written_over(tmp_path, red):
     before = contents(write(tmp_path, {"annotations.json": FILES["coco"]["boxes.json"]}))
     with pytest.raises(fg.InputError, match="not from this job"):
         fg.label(tmp_path / "annotations.json", tmp_path)
     assert contents(tmp_path) == before
+    fg.label(tmp_path / "annotations.json", tmp_path / "out")
+    with pytest.raises(fg.InputError, match="own output"):
+        fg.label(tmp_path / "out/annotations.json", tmp_path / "out")
 
 
-def test_the_report_shows_the_least_sure_first(tmp_path):
-    fg.label(
-        write(tmp_path / "in", {"b.csv": "image,x0,y0,x1,y1\na.png,40,12,140,108\na.png,150,5,190,50\n"}),
-        tmp_path / "out",
-    )
-    first, second = map(float, re.findall(r"<b>([\d.]+)</b>", (tmp_path / "out/report.html").read_text()))
-    assert first < second
+def test_the_report_shows_the_least_sure_first(tmp_path, red):
+    source = write(tmp_path / "in", {"b.csv": "image,x0,y0,x1,y1\na.png,40,12,140,108\na.png,150,5,190,50\n"})
+    fg.label(source, tmp_path / "out")
+    assert re.findall(r"<b>([\d.]+)</b>", (tmp_path / "out/report.html").read_text()) == ["0.00", "0.90"]
 
 
-@pytest.fixture
-def s3(tmp_path, monkeypatch):
-    """The address of a bucket on a real S3 server, SeaweedFS."""
-    if not (weed := shutil.which("weed")):
-        assert not os.environ.get("CI"), ".ci/run installs SeaweedFS"
-        pytest.skip("needs SeaweedFS's `weed` on the PATH")
-    ports = {
-        f"-{role}.port{kind}": free_port() for role in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-    }
-    address = f"http://127.0.0.1:{ports['-s3.port']}"
-    for name, value in {
-        "ENDPOINT_URL": address,
-        "ACCESS_KEY_ID": "test",
-        "SECRET_ACCESS_KEY": "test",
-        "EC2_METADATA_DISABLED": "true",
-        "DEFAULT_REGION": "us-east-1",
-    }.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    options = [
-        "-s3",
-        "-ip=127.0.0.1",
-        "-ip.bind=127.0.0.1",
-        "-s3.port.iceberg=0",
-        "-master.telemetry=false",
-        "-master.volumeSizeLimitMB=64",
-        "-master.raftHashicorp",
-        f"-dir={tmp_path}",
-    ]
-    with background(weed, "server", *options, *(f"{name}={port}" for name, port in ports.items()), cwd=tmp_path):
-        wait_until(lambda: is_listening(ports["-s3.port"]))
-        fsspec.filesystem("s3").mkdir("bucket")
-        yield "s3://bucket"
-
-
-def on_a_cluster_that_loses_a_worker(source, out, started):
-    dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{(port := free_port())}"
-    local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-    workers = [*dask, "worker", address, *local, "--no-nanny", "--nthreads=1"]
-    with background(*dask, "scheduler", f"--port={port}", *local), background(*workers) as doomed, background(*workers):
-        from distributed import Client
-
-        with Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        with background(
-            sys.executable,
-            "-m",
-            "figureground",
-            "label",
-            source,
-            "-o",
-            out,
-            "--scheduler",
-            address,
-            stderr=subprocess.PIPE,
-        ) as job:
-            wait_until(started)
-            doomed.kill()
-            assert job.poll() is None
-            assert job.wait(120) == 0, job.stderr.read()
-
-
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(tmp_path):
-    source, out = many_photos(tmp_path / "in", 48), tmp_path / "out"
-    on_a_cluster_that_loses_a_worker(source, out, lambda: parts_done(out) >= 3)
-    fg.label(source, tmp_path / "local")
-    assert contents(out) == contents(tmp_path / "local")
-
-
-def test_photos_and_output_may_be_on_s3(tmp_path, s3):
-    source, remote = many_photos(tmp_path / "in", 4), fsspec.filesystem("s3")
-    remote.put(f"{source}/", f"{s3}/in", recursive=True)
-    for _ in range(2):
-        assert fg.label(f"{s3}/in/boxes.csv", f"{s3}/out", to="png").masks == 4
-    fg.label(source, tmp_path / "local", to="png")
-    expected = contents(tmp_path / "local", state=False)
-    assert {name: remote.cat_file(f"{s3}/out/{name}") for name in expected} == expected
+def test_a_folder_without_annotations_gets_every_object_once(tmp_path):
+    discs = [disc_mask((160, 320), x, 80, 45) for x in (80, 235)]
+    source = write(tmp_path / "in", {"a.png": encoded(painted(*((disc, RED) for disc in discs)))}, ())
+    first, second = (fg.label(source, tmp_path / "out", quality="fast") for _ in range(2))
+    masks = [mask for _, _, mask, _ in published(tmp_path / "out")]
+    assert all(max(iou(mask, disc) for mask in masks) > 0.85 for disc in discs)
+    assert (first.format, first.cut, second.cut, second.masks) == ("photos", len(masks), 0, len(masks))

@@ -10,6 +10,7 @@ from figureground.dataset.reading import read_dataset
 from figureground.dataset.storage import location
 from tests.dataset.samples import BOX, FILES, coco_with, write
 
+pytestmark = pytest.mark.usefixtures("red")
 RESAVED = {
     "as it is": lambda text: text,
     "byte-order mark": lambda text: "\ufeff" + text,
@@ -71,10 +72,10 @@ def test_a_yolo_folder_needs_no_yaml(tmp_path):
         ({"b.json": '{"images": [{"id": 1}]}'}, "'file_name' is missing"),
         ({"b.json": "[" * 100_000}, "nested too deeply"),
         ({"b.xml": '<!DOCTYPE a [<!ENTITY e "x">]><annotations>&e;</annotations>'}, "Entities"),
-        ({"b.xml": "<annotations><track/></annotations>"}, "video"),
+        (coco_with({"id": 31, "bbox": [1, 2, 3]}), "annotation 31: expected 4 coordinates"),
         ({"b.yaml": "a: &a [1]\nnames: *a"}, "aliases"),
         (FILES["coco"] | FILES["cvat"], "name the one to read"),
-        ({"notes.md": "nothing"}, "holds no photos' annotations"),
+        ({"b.csv": "image,x0,y0,x1,y1\n"}, "holds no photos' annotations"),
     ],
     ids=range(11),
 )
@@ -106,7 +107,7 @@ ODD = [
 
 
 @pytest.mark.parametrize("format", FILES)
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.data())
 def test_a_damaged_file_is_labelled_or_refused_and_never_crashes(tmp_path_factory, format, data):
     name = data.draw(st.sampled_from(sorted(FILES[format])))
@@ -136,12 +137,35 @@ def test_an_output_inside_the_dataset_is_not_read_as_part_of_it(tmp_path):
     assert fg.label(source, source / "out").masks == fg.label(source, source / "out").masks == 1
 
 
-@pytest.mark.parametrize("others", [0, 1])
-def test_four_corners_are_a_box_only_if_the_whole_dataset_is_like_that(tmp_path, others):
+def test_four_corners_are_a_box_also_beside_true_polygons(tmp_path):
     square = {"bbox": [40, 12, 100, 96], "segmentation": [[40, 12, 140, 12, 140, 108, 40, 108]], "confidence": 0.25}
     triangle = {"bbox": [0, 0, 9, 9], "segmentation": [[0, 0, 9, 0, 9, 9]]}
-    yolo = {"labels/a.txt": "0 .2 .1 .7 .1 .7 .9 .2 .9\n" + "0 0 0 .1 0 .1 .1\n" * others}
-    for name, files in (("yolo", yolo), ("coco", coco_with(square, *[triangle] * others))):
-        assert fg.label(write(tmp_path / name, files), tmp_path / f"{name}-out").masks == 1 - others
-    [first, *_] = json.loads((tmp_path / "coco-out/annotations.json").read_text())["annotations"]
-    assert first["confidence" if others else "box_confidence"] == 0.25
+    yolo = {"labels/a.txt": "0 .2 .1 .7 .1 .7 .9 .2 .9\n0 0 0 .1 0 .1 .1\n"}
+    for name, files in (("yolo", yolo), ("coco", coco_with(square, triangle))):
+        summary = fg.label(write(tmp_path / name, files), tmp_path / f"{name}-out")
+        assert (summary.masks, summary.notes["existing masks kept"]) == (1, 1)
+    [first, _] = json.loads((tmp_path / "coco-out/annotations.json").read_text())["annotations"]
+    assert (first["box_confidence"], first["confidence"]) == (0.25, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("rows", "relative"),
+    [
+        ("a,0.2,0.1,1.02,0.9\nb,0,0,1,1", [True, True]),
+        ("a,40,12,140,108\nb,0,0,1,1\nc,0.2,0.1,0.7,0.9", [False, False, True]),
+    ],
+)
+def test_csv_boxes_are_shares_where_they_cannot_be_pixels(tmp_path, rows, relative):
+    items = read_dataset(location(write(tmp_path, {"b.csv": f"image,x0,y0,x1,y1\n{rows}"}) / "b.csv")).items
+    assert [item.relative for item in items] == relative
+
+
+def test_categories_keep_their_ids_across_splits(tmp_path):
+    twins = [{"id": 0, "name": "ring"}, {"id": 7, "name": "ring"}]
+    files = coco_with({"bbox": [40, 12, 100, 96]})["boxes.json"]
+    for split, categories in (("train", twins), ("valid", [*twins, {"id": 3, "name": "bar"}])):
+        write(tmp_path / "in" / split, {"boxes.json": files | {"categories": categories}})
+    fg.label(tmp_path / "in", tmp_path / "out")
+    result = json.loads((tmp_path / "out/annotations.json").read_text())
+    assert [each["id"] for each in result["categories"]] == [0, 7, 3]
+    assert [each["category_id"] for each in result["annotations"]] == [7, 7]

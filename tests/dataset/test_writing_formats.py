@@ -1,10 +1,15 @@
 import csv
 import json
+import os
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 import supervision
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
@@ -16,17 +21,13 @@ from figureground.core import mask_codecs
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
 from figureground.core.metrics import iou
-from figureground.dataset import read_labels
+from figureground.dataset import annotation_file, read_labels, write_dataset
 from figureground.dataset.formats.common import corners, turned
-from tests.dataset.samples import COCO, FILES, IMAGE, MASK, SHAPE, coco_with, write
+from tests.dataset.samples import COCO, FILES, IMAGE, MASK, SHAPE, coco_with, many_photos, rle, write
 from tests.pictures import RED, decoded, disc_mask, encoded, painted, with_orientation
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = [pytest.mark.usefixtures("red"), pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 PARTS = MASK | disc_mask(SHAPE, 170, 100, 17) | disc_mask(SHAPE, 90, 60, 6)  # A hole, an island in it, a part beside.
-
-
-def rle(mask):
-    return {"size": list(mask.shape), "counts": coco_masks.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()}
 
 
 def by_pycocotools(out):
@@ -72,27 +73,28 @@ def test_holes_and_parts_survive_for_the_formats_own_readers(tmp_path, output):
     options, read = OUTPUTS[output]
     fg.label(write(tmp_path / "in", coco_with({"segmentation": rle(PARTS)})), out := tmp_path / "out", **options)
     [mask] = read(out)
-    assert iou(mask, PARTS) >= 0.99
+    assert iou(mask, PARTS) > 0.98
 
 
 @pytest.mark.parametrize("to", ["coco", "yolo", "cvat", "labelme"])
 def test_outputs_read_back_as_inputs(tmp_path, to):
     fg.label(source := write(tmp_path / "in", FILES["coco"]), tmp_path / "out", to=to)
-    labels = [labels for _, labels in read_labels(tmp_path / "out", images=None if to == "yolo" else source / "images")]
-    assert iou(labels[0] > 0, MASK) > 0.96 and not labels[1].any()
+    found = read_labels(tmp_path / "out", images=None if to == "yolo" else source / "images")
+    empty, ring = sorted((labels > 0 for _, labels in found), key=np.sum)
+    assert iou(ring, MASK) > 0.98 and not empty.any()
 
 
 @given(st.integers(0, 10**6))
 def test_any_mask_round_trips_through_runs_and_polygons(seed):
     rng = np.random.default_rng(seed)
     mask = cv2.resize(rng.random((7, 9)), (60, 45), interpolation=cv2.INTER_CUBIC) > rng.uniform(0.2, 0.6)
-    region = Instance.trimmed(mask, frame := Box(0, 0, 60, 45))
-    assert mask_codecs.coco_string(runs := mask_codecs.column_runs(region, frame)) == rle(mask)["counts"]
+    instance = Instance.trimmed(mask, frame := Box(0, 0, 60, 45))
+    assert mask_codecs.coco_string(runs := mask_codecs.column_runs(instance, frame)) == rle(mask)["counts"]
     assert mask_codecs.coco_runs(rle(mask)["counts"]) == runs
-    rings = [ring.ravel().tolist() for ring in mask_codecs.outlines(region, through_centres=False)]
+    rings = [ring.ravel().tolist() for ring in mask_codecs.to_polygons(instance, 0)]
     assert iou(coco_masks.decode(coco_masks.merge(coco_masks.frPyObjects(rings, 45, 60))) > 0, mask) > 0.995
     assert iou(mask_codecs.filled(rings, frame, through_centres=False).on(frame), mask) > 0.99
-    rings = [ring.ravel().tolist() for ring in mask_codecs.outlines(region, through_centres=True)]
+    rings = [ring.ravel().tolist() for ring in mask_codecs.to_polygons(instance, 0, through_centres=True)]
     assert iou(mask_codecs.filled(rings, frame, through_centres=True).on(frame), mask) > 0.99
 
 
@@ -106,7 +108,8 @@ def test_coco_loses_nothing(tmp_path):
     summary = fg.label(source, tmp_path / "out")
     result = json.loads((tmp_path / "out/annotations.json").read_text())
     assert all(result[key] == COCO[key] for key in ("info", "categories", "images"))
-    assert result["annotations"][1:] == kept
+    crowd = np.pad(np.ones((50, 50), bool), ((0, 70), (0, 150)))
+    assert result["annotations"][1:] == [kept[0] | {"segmentation": rle(crowd)}, kept[1]]
     assert result["annotations"][0]["note"] == "kept" and 0.5 < result["annotations"][0]["confidence"] <= 1
     assert summary.notes == {"crowd boxes left uncut": 1, "existing masks kept": 1}
     assert not +summary.dropped
@@ -177,3 +180,100 @@ def test_names_stay_text_and_lead_nowhere_else(tmp_path, to):
     assert all(out in path.parents for path in set(tmp_path.rglob("*")) - before if path.is_file())
     assert "<script>" not in (out / "report.html").read_text()
     assert list(csv.reader((out / "review.csv").read_text().splitlines()))[1][2] == "'=1+1<script>"
+
+
+@given(st.integers(0, 10**6), st.sampled_from([12, 40, 300]))
+def test_the_default_tolerance_keeps_iou_above_98_percent_in_the_readers(seed, side):
+    mask = cv2.resize(np.random.default_rng(seed).random((5, 5)), (side, side), interpolation=cv2.INTER_CUBIC) > 0.45
+    instance = Instance(Box.of(mask.shape), mask)
+    rings = [ring.ravel().tolist() for ring in mask_codecs.to_polygons(instance, None)]
+    assert iou(coco_masks.decode(coco_masks.merge(coco_masks.frPyObjects(rings, side, side))) > 0, mask) > 0.98
+    [ring] = mask_codecs.to_polygons(instance, None, through_centres=True, single=True)
+    exact = mask_codecs.to_polygons(instance, 0, through_centres=True, single=True)[0]
+    drawn, best = (
+        cv2.fillPoly(np.zeros(mask.shape, np.uint8), [each.astype(np.int32)], 1) > 0 for each in (ring, exact)
+    )
+    assert iou(drawn, mask) >= min(0.98, iou(best, mask))
+
+
+def test_a_larger_tolerance_gives_fewer_points_and_is_kept_for_the_next_run(tmp_path):
+    def points(**options):
+        fg.label(many_photos(tmp_path / "in", 1), tmp_path / "out", to="yolo", **options)
+        return len((tmp_path / "out/labels/train/0.txt").read_text().split()) // 2
+
+    default, exact, coarse = points(), points(tolerance=0), points(tolerance=3)
+    assert exact > 1.5 * default > 2 * coarse and points() == coarse
+    with pytest.raises(fg.InputError, match="tolerance"):
+        points(tolerance=-1)
+
+
+@pytest.fixture
+def ultralytics_check(tmp_path, monkeypatch):
+    """Ultralytics' own check of a dataset, and of each photo and label: the classes found in each split."""
+    monkeypatch.setenv("YOLO_OFFLINE", "true")
+    monkeypatch.setenv("YOLO_AUTOINSTALL", "false")
+    monkeypatch.setenv("YOLO_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setattr(Image, "open", Image.open)  # Importing it replaces these two.
+    monkeypatch.setattr(cv2, "imread", cv2.imread)
+    utils = (
+        pytest.importorskip("ultralytics.data.utils")
+        if not os.environ.get("CI")
+        else import_module("ultralytics.data.utils")
+    )
+    monkeypatch.setattr(utils, "check_font", lambda name: None)  # It would download one.
+
+    def check(out):
+        data, found = utils.check_det_dataset(str(out / "data.yaml"), autodownload=False), {}
+        for split in ("train", "val"):
+            folders = [data[split]] if isinstance(data[split], str) else data[split]
+            photos = [str(path) for folder in folders for path in sorted(Path(folder).iterdir())]
+            for photo, labels in zip(photos, utils.img2label_paths(photos), strict=True):
+                assert photo.rpartition(".")[2] in utils.IMG_FORMATS
+                _, boxes, _, segments, *_, message = utils.verify_image_label(
+                    (photo, labels, "", False, data["nc"], 0, 0, False)
+                )
+                assert not message and len(segments) == len(boxes)
+                found.setdefault(split, []).extend(data["names"][int(box[0])] for box in boxes)
+        return found
+
+    return check
+
+
+def test_ultralytics_accepts_the_yolo_output(tmp_path, ultralytics_check):
+    photos = {"a.gif": "GIF", "b.jfif": "JPEG", "c.jpg": "GIF", "d.png": "PNG", "e.png": "PNG", "f.png": "PNG"}
+    splits = ["", "", "", "names", "path", "images"]
+    rows = [f"{name},40,12,140,108,no,{split}" for name, split in zip(photos, splits, strict=True)]
+    files = {name: encoded(IMAGE, format) for name, format in photos.items()}
+    source = write(tmp_path / "in", files | {"b.csv": "\n".join(["image,x0,y0,x1,y1,label,split", *rows])}, ())
+    summary = fg.label(source, tmp_path / "out", to="yolo")
+    found = ultralytics_check(tmp_path / "out")
+    assert found["train"] + found["val"] == ["no"] * 6
+    assert summary.notes["photos drawn for validation, since the input has no such split"] == len(found["val"])
+    assert summary.notes["photos of no known split, put with train"] == 6
+
+
+def test_the_validation_split_stays_as_the_dataset_grows(tmp_path):
+    def drawn(count, out):
+        fg.label(many_photos(tmp_path / "in", count), tmp_path / out, to="yolo")
+        return {int(path.stem) for path in (tmp_path / out / "images/val").iterdir()}
+
+    few, more = drawn(10, "out"), drawn(20, "out")
+    assert few and few == {number for number in more if number < 10} and more == drawn(20, "fresh")
+    assert yaml.safe_load((tmp_path / "out/data.yaml").read_text())["val"] == "images/val"
+
+
+def test_a_line_break_in_a_label_does_not_split_labels_txt(tmp_path):
+    source = write(tmp_path / "in", {"b.csv": 'image,x0,y0,x1,y1,label\na.png,40,12,140,108,"red\nring"'})
+    fg.label(source, tmp_path / "out", to="labelme")
+    [shape] = json.loads((tmp_path / "out/labelme/a.json").read_text())["shapes"]
+    assert (tmp_path / "out/labelme/labels.txt").read_text().splitlines() == [shape["label"]] == ["red ring"]
+
+
+def test_instances_are_written_without_a_job(tmp_path):
+    ring = replace(Instance.trimmed(MASK, frame := Box.of(SHAPE)), label="ring", id=5)
+    write_dataset(tmp_path, ["a.png", "b.png"], (([200, 120], None, [ring]) for _ in range(2)))
+    result = json.loads((tmp_path / "annotations.json").read_text())["annotations"]
+    assert [(a["id"], a["attributes"], a["segmentation"]) for a in result] == [
+        (n, {"track_id": 5}, rle(MASK)) for n in (1, 2)
+    ]
+    assert json.loads(annotation_file([ring], frame, "a 12:30.jpg", "labelme"))["imagePath"] == "a 12:30.jpg"

@@ -55,7 +55,7 @@ class AnnotatedPhoto:
             raise InputError(self.error)
         if self.path and not (storage.is_remote(self.path) or self.item.embedded):
             return pictures.open(self.path)
-        return pictures.open(photo_bytes(self.item, self.path, self.header.format))
+        return pictures.open(photo_bytes(self.item, self.item.embedded or self.path, self.header.format))
 
     def annotations(self, photo: Photo) -> list[Annotation]:
         """Its annotations in the pixels of the opened photo, with the masks that they have.

@@ -61,7 +61,7 @@ def _as_uploaded(name: str) -> str:
 
 
 def _stem(name: str) -> str:
-    return posixpath.splitext(posixpath.basename(name))[0]
+    return posixpath.splitext(re.split(r"[\\/]", name)[-1])[0]
 
 
 def _parts(name: str) -> list[str]:
@@ -122,7 +122,9 @@ class _Search:
 
     def _files_named(self, base: str, name: str) -> list[Match]:
         folder, last = posixpath.split(storage.join(base, name))
-        if last in self.names_in(folder):
+        if folder.startswith(("http://", "https://")):  # A web server need not list its folders.
+            names = [last] if storage.signature(f"{folder}/{last}") else []
+        elif last in self.names_in(folder):
             names = [last]
         else:
             names = [] if is_photo_name(last) else self.stems_in(folder).get(last.removesuffix(".*"), [])
@@ -138,14 +140,18 @@ class _Search:
                     return match
         return None
 
+    def has_sidecar(self, item: Item) -> bool:
+        """Whether an annotation file is named like the photo that a record names."""
+        return (item.folder, _stem(item.name)) in self.sidecars
+
     def exact(self, item: Item) -> Match | None:
         """By the recorded name; or by the annotation file's own, since the two are often renamed together."""
         recorded = self._exactly(item, item.name)
-        stem = _stem(item.name.replace("\\", "/"))
+        stem = _stem(item.name)
         if item.sidecar is None or (recorded and stem == item.sidecar):
             return recorded
         own = self._exactly(item, f"{item.sidecar}.*")
-        if recorded and stem != item.sidecar and (item.folder, stem) in self.sidecars:
+        if recorded and stem != item.sidecar and self.has_sidecar(item):
             return _as_guess(own, "named like its annotation file") or Match(
                 error=f"no photo is named like its annotation file, {item.sidecar}, and this one has its own"
             )
@@ -160,6 +166,8 @@ class _Search:
         name, uploaded = parts[-1], _UPLOAD_PREFIX.sub("", parts[-1])
         keys = [name, folded(unquote(name)), *[f"upload/{_as_uploaded(uploaded)}"] * (uploaded != name)]
         keys += [f"{name}.*"] * (not is_photo_name(name)) + [f"{folded(item.sidecar or '')}.*"] * bool(item.sidecar)
+        if item.sidecar and _stem(item.name) != item.sidecar and self.has_sidecar(item):
+            keys = keys[-1:]
         role = split_role(item.split) or next(filter(None, map(split_role, parts[-2:-4:-1])), None)
         scored = []
         for match in next((index[key] for key in keys if key in index), []):

@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from fnmatch import translate
 from typing import Any
 
@@ -114,10 +115,11 @@ def read_dataset(where: str, images: str | None = None) -> Dataset:
     return dataset
 
 
-def photo_bytes(item: Item, path: str | None, format: str) -> bytes:
-    """The encoded photo of an item that was read from this format, and whose file is at `path`."""
-    where = item.embedded or path
-    if where is None:
+def photo_bytes(item: Item, file: str | None, format: str) -> bytes:
+    """The encoded photo of an item that was read from this format. `file` is it, or the one that it is embedded in."""
+    if file is None:
         raise InputError("the photo was not found")
-    with error_context(where):
-        return formats.readers()[format].embedded_photo(item) if item.embedded else storage.read(where)
+    with error_context(file):
+        if item.embedded:
+            return formats.readers()[format].embedded_photo(replace(item, embedded=file))
+        return storage.read(file)

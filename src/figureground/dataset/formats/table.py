@@ -62,9 +62,11 @@ def _number(cell: str, separator: str) -> str:
 
 def _mark_shares(items: list[Item]) -> int:
     """Mark the photos whose boxes are shares of their size, and count those boxes."""
-    for item in items:
-        values = [abs(value) for shape in item.shapes for value in shape.points]
-        item.relative = 0 < max(values, default=0) < MAX_SHARE
+    values = [[abs(value) for shape in item.shapes for value in shape.points] for item in items]
+    has_pixels = any(value >= MAX_SHARE for own in values for value in own)
+    for item, own in zip(items, values, strict=True):
+        # Among boxes in pixels, 0,0,1,1 is one pixel, which some datasets use for "nothing here".
+        item.relative = 0 < max(own, default=0) < MAX_SHARE and (not has_pixels or any(value % 1 for value in own))
     return sum(len(item.shapes) for item in items if item.relative)
 
 

@@ -10,6 +10,7 @@ from figureground.core.errors import InputError, needs_extra
 from figureground.dataset.jobs.worker import PhotoTask, Plan, work_on
 from figureground.dataset.store.results import PhotoResult
 
+LOG = logging.getLogger("figureground")
 QUEUED = 4096  # Parts.
 CONNECT_SECONDS = 15
 CHECK_SECONDS = 2  # After so long without a result, ask whether the scheduler and its workers are there.
@@ -43,7 +44,7 @@ def run_on_cluster(address: str, plan: Plan, parts: list[list[PhotoTask]]) -> It
             except Exception as error:  # Which error a broken connection gives depends on when it breaks.
                 raise lost("has gone") from error
             if not has_workers and idle_since is None:
-                logging.getLogger("figureground").warning("The Dask scheduler at %s has no workers; waiting.", address)
+                LOG.warning("The Dask scheduler at %s has no workers; waiting.", address)
             idle_since = None if has_workers else idle_since or time.monotonic()
             if idle_since and time.monotonic() > idle_since + NO_WORKERS_SECONDS:
                 raise lost("has no workers")

@@ -160,7 +160,6 @@ class Job:
         try:
             if file is None:
                 raise InputError(photo.error)
-            photo.item.embedded = photo.item.embedded and file
             return photo_bytes(photo.item, file, format)
         except InputError as error:
             raise InputError(f"{photo.item.name}: {error}") from error

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from figureground.dataset.reading import photo_bytes
 from figureground.dataset.records import Header, Item, Json, Shape, without
 from figureground.dataset.store.database import JOB_FILE, Database, damaged, state_path
 from figureground.dataset.store.pairing import space_of
+from figureground.dataset.store.resolving import labelled, load_masks, resolve
 from figureground.dataset.store.rows import (
     AnnotationRecord,
     EditRecord,
@@ -37,6 +39,7 @@ from figureground.dataset.store.rows import (
     ResultRecord,
     checksum,
     pack_mask,
+    unpack_mask,
 )
 from figureground.dataset.store.tables import Tables
 
@@ -44,14 +47,16 @@ MADE_BY = "format 1"
 LEVELS_UP = 4  # How far above a moved job's folder its photos are looked for.
 
 
-def _load(folder: str, name: str) -> Json | list[Json] | None:
-    data = storage.read_if_there(state_path(folder, name))
-    return None if data is None else json.loads(data)
+def _load(folder: str, name: str) -> Any:
+    """None if the file is missing, or was emptied by a power cut."""
+    with suppress(ValueError):
+        return json.loads(storage.read_if_there(state_path(folder, name)) or b"null")
+    return None
 
 
-def _mask(packed: Json) -> bytes:
+def _instance(packed: Json) -> Instance:
     box, bits = Box(*packed["box"]), np.frombuffer(zlib.decompress(base64.b64decode(packed["bits"])), np.uint8)
-    return pack_mask(Instance(box, np.unpackbits(bits, count=box.area).reshape(box.shape).view(bool)))
+    return Instance(box, np.unpackbits(bits, count=box.area).reshape(box.shape).view(bool))
 
 
 def _moved(folder: str, path: str, length: int) -> str:
@@ -98,86 +103,117 @@ def _photo(folder: str, format: str, record: Json) -> PhotoRecord:
     return photo
 
 
+def _correction(tables: Tables, annotation: AnnotationRecord, picture: int, packed: Json) -> None:
+    """Saving a mask in that editor also approved it."""
+    key, mask = tables.new_key(EditRecord), tables.put_mask(pack_mask(_instance(packed)))
+    edit = EditRecord(key, annotation.photo, annotation.key, picture, f"migrated-{key}", 0)
+    tables.put(replace(edit, mask=mask, confidence=packed["confidence"], approved=True, basis=mask))
+
+
 def _store(tables: Tables, header: Header, photo: PhotoRecord, record: Json) -> None:
     tables.put(photo)
     for place, fields in enumerate(record["item"]["shapes"]):
         shape, key = Shape(**fields), tables.new_key(AnnotationRecord)
-        tables.put(AnnotationRecord(key, photo.key, header.name_of(shape), shape, place, space=space_of(photo.item)))
+        row = AnnotationRecord(key, photo.key, header.name_of(shape), shape, place, space=space_of(photo.item))
+        tables.put(row)
         if packed := record["masks"].get(str(place)):
-            values = tables.put_mask(_mask(packed)), packed["confidence"], False, MADE_BY
+            values = tables.put_mask(pack_mask(_instance(packed))), packed["confidence"], False, MADE_BY
             tables.put(ResultRecord(tables.new_key(ResultRecord), photo.key, key, 0, *values))
         if packed := record["corrections"].get(str(place)):
-            edit = EditRecord(tables.new_key(EditRecord), photo.key, key, 0, f"migrated-{key}", 0, approved=True)
-            edit.mask = edit.basis = tables.put_mask(_mask(packed))
-            tables.put(replace(edit, confidence=packed["confidence"]))
+            _correction(tables, row, 0, packed)
 
 
 class _Migration:
-    """One pass over the parts, which also notes what is needed of them afterwards."""
+    """One pass over the parts.
+
+    Format 1 kept no record of its output files. They are rendered again, so that a file which differs is known to
+    be someone's work.
+    """
 
     def __init__(self, folder: str, saved: Json) -> None:
         self.folder, self.saved, self.header = folder, saved, Header(**saved["head"])
+        self.options = OutputOptions(**without(saved["options"], "method"), tolerance=0)
+        self.writer = formats.writers()[self.options.to]
         self.corrected = set(storage.names_in(state_path(folder, "corrections")))
-        self.notes: dict[str, int] = {}
+        self.checksums: dict[str, str | None] = {}
+        self.copies: dict[int, str] = {}
 
     def part(self, number: int) -> list[Json]:
         """None of its records if it is unfinished or damaged; `label` then cuts those photos again."""
-        try:
-            records = _load(self.folder, f"parts/{number}.json")
-        except ValueError:
-            return []
-        return records if isinstance(records, list) else []
+        return _load(self.folder, f"parts/{number}.json") or []
 
     def records(self) -> Iterator[Json]:
         return (record for number in range(self.saved["parts"]) for record in self.part(number))
 
     def with_corrections(self, record: Json) -> Json:
         """A correction was written to its own file first, and to its part later. Either may be the only copy."""
-        if (name := f"{record['index']}.json") in self.corrected:
-            with suppress(ValueError):
-                return record | {"corrections": record["corrections"] | _load(self.folder, f"corrections/{name}")}
-        return record
+        if (name := f"{record['index']}.json") not in self.corrected:
+            return record
+        self.corrected.remove(name)
+        return record | {"corrections": record["corrections"] | (_load(self.folder, f"corrections/{name}") or {})}
+
+    def note_files(self, tables: Tables, photo: PhotoRecord, names: list[str]) -> None:
+        self.checksums |= dict.fromkeys(names)
+        if not (names and photo.picture):
+            return
+        resolved = resolve(tables, photo)
+        shown = labelled(resolved, resolved.live, self.header.format, load_masks(tables, resolved.live))
+        shown = replace(shown, data=b" ", suffix=posixpath.splitext(photo.path or photo.item.name)[1].lower())
+        rendered = self.writer.render(self.header, shown, self.options)
+        self.checksums |= {name: checksum(data) for name, data in rendered.files.items() if name in names}
+        for copy in filter(images.is_photo_name, names) if rendered.copy else ():
+            self.copies[photo.key], self.checksums[copy] = copy, photo.picture.file_checksum
+
+    def adopt_output(self, owner: str, whole: bool) -> None:
+        for name in () if whole else self.writer.OWNS:  # A killed run left files of which no part knows.
+            files = storage.files_under(storage.join(self.folder, name))
+            self.checksums = dict.fromkeys(storage.relative(file, self.folder) for file in files) | self.checksums
+        shared = self.writer.assemble(self.header, lambda: (record["entry"] for record in self.records()))
+        for name, pieces in shared.items():
+            text = "".join(pieces)
+            text = text.replace("\nval: images/train\n", "\n") if name == "data.yaml" else text  # Which it lacked.
+            self.checksums[name] = checksum(text.encode(errors="replace"))
+        adopt_files(self.folder, self.options.to, owner, self.checksums, self.copies)
+        page, table = (storage.read_if_there(storage.join(self.folder, name)) or b"" for name in REPORT_FILES)
+        rows = 1 + sum(len(record["masks"]) for record in self.records())
+        is_unedited = (
+            table.startswith(b"photo,annotation,label,confidence,reviewed\r\n") and table.count(b"\r\n") == rows
+        )
+        known = checksum(page), checksum(table) if is_unedited else None
+        adopt_files(self.folder, REPORT, owner, dict(zip(REPORT_FILES, known, strict=True)), {})
 
     def fill(self, tables: Tables, id: str) -> None:
         saved, folder, header = self.saved, self.folder, self.header
-        counts, ids, files, whole = [0, 0], [0], {}, True
+        photos, annotations, last_id, whole = 0, 0, 0, True
         for number in range(saved["parts"]):
             records = [self.with_corrections(record) for record in self.part(number)]
             whole &= bool(records)
-            photos = parallel_map(partial(_photo, folder, header.format), records)
-            for photo, record in zip(photos, records, strict=True):
+            for photo, record in zip(
+                parallel_map(partial(_photo, folder, header.format), records), records, strict=True
+            ):
                 _store(tables, header, photo, record)
-                shapes, files[photo.key] = record["item"]["shapes"], record["files"]
-                counts = [counts[0] + 1, counts[1] + len(shapes)]
-                ids = [max([*ids, *(shape["id"] for shape in shapes if isinstance(shape["id"], int))])]
-                self.corrected.discard(f"{record['index']}.json")
-        options = OutputOptions(**without(saved["options"], "method"), tolerance=0)
+                self.note_files(tables, photo, record["files"])
+                ids = [shape["id"] for shape in record["item"]["shapes"]]
+                photos, annotations = photos + 1, annotations + len(ids)
+                last_id = max([last_id, *(each for each in ids if isinstance(each, int))])
         method = {"method": saved["options"]["method"]}
-        settings: Json = {"header": header.to_json(), "format": header.format, "counts": counts if whole else None}
-        settings |= {"home": folder, "images": saved["images"] and storage.relative(saved["images"], folder)}
-        settings |= {"cutting": method, "methods": {MADE_BY: method}, "outputs": [vars(options)], "last_id": ids[0]}
-        # Corrections of a lost part are known only by their photo's place, until `label` lists the photos again.
-        settings |= {"unplaced_corrections": sorted(name for name in self.corrected if name.endswith(".json"))}
-        with suppress(ValueError):
-            settings |= {"unread": _load(folder, "unread.json")}
-        for name, value in (settings | {"revision": 1}).items():
+        settings = {
+            "header": header.to_json(),
+            "format": header.format,
+            "counts": [photos, annotations] if whole else None,
+            "unread": _load(folder, "unread.json"),
+            "home": folder,
+            "cutting": method,
+            "methods": {MADE_BY: method},
+            "outputs": [vars(self.options)],
+            "last_id": last_id,
+            "revision": 1,
+            # Those of a lost part are known only by their photo's place, until `label` lists the photos again.
+            "unplaced_corrections": sorted(name for name in self.corrected if name.endswith(".json")),
+        }
+        for name, value in settings.items():
             tables.set(name, value)
-        shared = formats.writers()[options.to].assemble(header, lambda: (record["entry"] for record in self.records()))
-        known = {name: checksum("".join(pieces).encode(errors="replace")) for name, pieces in shared.items()}
-        adopt_files(folder, options.to, id, files, known)
-        report = {name: data and checksum(data) for name in REPORT_FILES for data in [self.unedited_report(name)]}
-        adopt_files(folder, REPORT, id, {}, report)
-
-    def unedited_report(self, name: str) -> bytes | None:
-        """report.html, or review.csv if it has only the rows and columns that were written."""
-        data = storage.read_if_there(storage.join(self.folder, name))
-        if data and name.endswith(".csv"):
-            rows = sum(len(record["masks"]) for record in self.records())
-            is_own = (
-                data.startswith(b"photo,annotation,label,confidence,reviewed\r\n") and data.count(b"\r\n") == rows + 1
-            )
-            return data if is_own else None
-        return data
+        self.adopt_output(id, whole)
 
 
 def migrate(folder: str, saved: Json) -> Database:
@@ -189,22 +225,16 @@ def migrate(folder: str, saved: Json) -> Database:
         raise damaged(folder, repr(error)) from error
 
 
-def place_corrections(tables: Tables) -> int:
-    """Attach the corrections whose part was lost, by position as format 1 did, where a mask lies on its box."""
-    names, placed = tables.setting("unplaced_corrections"), 0
-    photos = {f"{photo.position}.json": photo for photo in tables.photos()} if names else {}
-    for name in (name for name in names or [] if name in photos and photos[name].shown is not None):
-        rows = {str(row.position): row for row in tables.rows(AnnotationRecord, photo=photos[name].key) if row.present}
-        results = {row.annotation: row for row in tables.rows(ResultRecord, photo=photos[name].key)}
-        with suppress(ValueError):
-            for place, packed in dict(_load(tables.folder, f"corrections/{name}") or {}).items():  # type: ignore[arg-type]
-                if (row := rows.get(place)) and (result := results.get(row.key)):
-                    edit = EditRecord(
-                        tables.new_key(EditRecord), row.photo, row.key, result.picture, f"migrated-{row.key}", 0
-                    )
-                    edit.mask = edit.basis = tables.put_mask(_mask(packed))
-                    tables.put(replace(edit, confidence=packed["confidence"], approved=True))
-                    placed += 1
-    if names:
-        tables.set("unplaced_corrections", [])
-    return placed
+def place_corrections(tables: Tables) -> None:
+    """Attach the corrections whose part was lost: by position, as format 1 did, if they meet the mask that is there."""
+    if not (names := set(tables.setting("unplaced_corrections", []))):
+        return
+    for photo in (photo for photo in tables.photos() if f"{photo.position}.json" in names and photo.shown is not None):
+        names.remove(name := f"{photo.position}.json")
+        corrections = _load(tables.folder, f"corrections/{name}") or {}
+        for each in resolve(tables, photo).live:
+            if (packed := corrections.get(str(each.record.position))) and each.result and not each.edited:
+                cut = unpack_mask(tables.mask(each.result.mask)).extent
+                if not cut.area or cut.intersection(Box(*packed["box"])).area:
+                    _correction(tables, each.record, each.result.picture, packed)
+    tables.set("unplaced_corrections", sorted(names))

@@ -28,13 +28,13 @@ def _task(tables: Tables, photo: PhotoRecord, file: str) -> PhotoTask:
 
 
 def tasks_for(tables: Tables, photos: Iterable[PhotoRecord], plan: Plan) -> list[PhotoTask]:
-    """A task for each photo that failed, whose file has changed, or that the plan has something to cut on."""
+    """A task for each photo whose file has changed or was not read, or that the plan has something to cut on."""
     located = [(photo, file) for photo in photos if (file := tables.file_of(photo)) and not photo.item.error]
     tasks = []
     for (photo, file), signature in zip(located, storage.signatures([file for _, file in located]), strict=True):
         task = _task(tables, photo, file) if plan.cutting else PhotoTask(photo, file)
         unsearched = plan.discovers and not (photo.picture and photo.picture.searched)
-        if photo.error or signature is None or signature != photo.signature or unsearched or task.uncut(photo.shown):
+        if signature is None or signature != photo.signature or unsearched or task.uncut(photo.shown):
             tasks.append(task)
     return tasks
 

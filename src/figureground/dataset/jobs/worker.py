@@ -140,8 +140,7 @@ def _work_on(task: PhotoTask, plan: Plan, segmenter: Segmenter | None, result: P
     record = task.photo
     if (signature := storage.signature(task.file)) is None:
         raise InputError(f"the photo was not found at {task.file}")
-    item = replace(record.item, embedded=record.item.embedded and task.file)
-    data, photo = photo_bytes(item, task.file, plan.format), None
+    data, photo = photo_bytes(record.item, task.file, plan.format), None
     own = checksum(data)
     if (picture := next((each for each in record.pictures if each.file_checksum == own), None)) is None:
         picture = Picture.of(data, photo := images.open(data))
@@ -150,7 +149,7 @@ def _work_on(task: PhotoTask, plan: Plan, segmenter: Segmenter | None, result: P
     if not (plan.cutting and segmenter and (uncut or searches)):
         return
     session = Session(photo := photo or images.open(data), segmenter)
-    placement = Placement.of(item, photo.frame[2:], photo.orientation)
+    placement = Placement.of(record.item, photo.frame[2:], photo.orientation)
     placed = {row.key: placement.annotation(row.shape, row.label, plan.format) for row in task.annotations}
     result.masks = _discover(session) if searches else _cut(session, {row.key: placed[row.key] for row in uncut})
     result.searched, result.method = searches, plan.cutting.described(segmenter)

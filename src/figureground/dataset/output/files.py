@@ -21,7 +21,6 @@ from figureground.dataset import storage
 from figureground.dataset.records import Json
 from figureground.dataset.store.database import state_path
 from figureground.dataset.store.rows import checksum
-from figureground.images import is_photo_name
 
 CHUNK = 2**20
 
@@ -47,14 +46,12 @@ def check_claim(folder: str, format: str, names: Iterable[str], owner: str | Non
 
 
 def adopt_files(
-    folder: str, format: str, owner: str, by_photo: Mapping[int, list[str]], checksums: Mapping[str, Any]
+    folder: str, format: str, owner: str, checksums: Mapping[str, str | None], copies: Mapping[int, str]
 ) -> None:
-    """Record files that were written without a record. Those without a checksum may have been edited."""
-    files = {name: [None, None] for names in by_photo.values() for name in names}
-    files |= {name: [value or None, None] for name, value in checksums.items()}
+    """Record files that were written without a record, and which are the copies of which photos."""
+    files = {name: [value, None] for name, value in checksums.items()}
     storage.write(_record_path(folder, format), [json.dumps({"owner": owner, "files": files}).encode()])
-    copies = {key: next(filter(is_photo_name, names), None) for key, names in by_photo.items()}
-    lines = (json.dumps({"key": key, "digest": None, "copy": copy}) + "\n" for key, copy in copies.items())
+    lines = (json.dumps({"key": key, "picture": 0, "copy": copy}) + "\n" for key, copy in copies.items())
     storage.write(_record_path(folder, format, ".jsonl"), (line.encode() for line in lines))
 
 

@@ -4,7 +4,6 @@ import posixpath
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -106,18 +105,12 @@ class _Output:
         is_right = storage.join(self.photo_folder, photo.item.name) == path
         return photo.item.name if is_right else storage.relative(path, self.photo_folder)
 
-    def _data(self, photo: PhotoRecord, file: str | None, copy: str | None) -> tuple[bytes | None, str]:
-        """The picture that the masks were made on, and its suffix; while it is away, from the earlier output."""
-        with suppress(InputError):
-            data = photo_bytes(replace(photo.item, embedded=photo.item.embedded and file), file, self.header.format)
-            if photo.picture and photo.picture.file_checksum == checksum(data):
-                return data, self._suffix(photo)
-        is_own = copy and photo.error and len(photo.pictures) == 1
-        return (
-            (storage.read_if_there(copy), posixpath.splitext(copy)[1])
-            if copy and is_own
-            else (None, self._suffix(photo))
-        )
+    def _data(self, photo: PhotoRecord, file: str | None) -> bytes:
+        """The file of the picture that the masks were made on."""
+        data = photo_bytes(photo.item, file, self.header.format)
+        if not photo.picture or photo.picture.file_checksum != checksum(data):
+            raise InputError("the photo changed while the output was written")
+        return data
 
     def _with_depth(
         self, record: PhotoRecord, photo: LabelledPhoto, data: bytes | None, notes: Counter[str]
@@ -155,7 +148,13 @@ class _Output:
             if (placement := resolved.placement()) and placement.note:
                 notes[placement.note] += 1
             if always_reads or self.copies_photos or is_extracted or self.options.needs_depth:
-                data, suffix = self._data(record, file, copy)
+                try:
+                    data = self._data(record, file)
+                except InputError as error:  # Its copy in the earlier output will do.
+                    photo = replace(photo, error=photo.error or str(error))
+                    data, suffix = (
+                        (storage.read_if_there(copy), posixpath.splitext(copy)[1]) if copy else (None, suffix)
+                    )
         if self.options.needs_depth and photo.size:
             photo = self._with_depth(record, photo, data, notes)
         files = {f"{EMBEDDED_FOLDER}/{self._extracted_name(record)}": data} if is_extracted and data else {}
@@ -179,7 +178,7 @@ class _Output:
         own = record.item, record.picture, record.error, record.path, name, state, classes
         value = digest(__version__, self.options, self.header.format, len(self.header.categories) > 255, own)
         masks, file = load_masks(self.tables, resolved.live), self.tables.file_of(record)
-        return Source(key, value, partial(self._prepare, resolved, masks, name, file, always_reads))
+        return Source(key, value, partial(self._prepare, resolved, masks, name, file, always_reads), record.shown)
 
     def sources(self) -> Iterator[Source]:
         return map(self.source, self.photos)

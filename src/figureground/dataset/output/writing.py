@@ -36,11 +36,13 @@ class Source:
     ----------
     digest : of all that its output depends on; None if it must be rendered in any case
     prepare : does the costly work, in any thread. It is given the photo's copy in the earlier output, if any.
+    picture : which of the photo's pictures it shows; a copy of another is of no use
     """
 
     key: int
     digest: str | None
     prepare: Callable[[str | None], Prepared]
+    picture: int | None = None
 
 
 def _count_kinds(annotations: list[Annotation], notes: Counter[str]) -> None:
@@ -79,7 +81,8 @@ class Writing:
             if source.digest and source.digest == before.get("digest") and self.files.keep(before["files"]):
                 lines.append(before)
                 continue
-            prepared = source.prepare(before.get("copy") and self.files.path(before["copy"]))
+            has_copy = before.get("copy") and before.get("picture") == source.picture
+            prepared = source.prepare(self.files.path(before["copy"]) if has_copy else None)
             photo, rendered = prepared.photo, self.writer.render(self.header, prepared.photo, self.options)
             _count_kinds(photo.annotations, prepared.notes)
             masks = [
@@ -88,7 +91,8 @@ class Writing:
                 if each.confidence is not None
             ]
             files |= (own := rendered.files | prepared.files)
-            line: Json = {"key": source.key, "digest": source.digest, "name": photo.name, "error": photo.error}
+            line: Json = {"key": source.key, "picture": source.picture, "name": photo.name, "error": photo.error}
+            line |= {"digest": None if photo.error else source.digest}
             line |= {"notes": +prepared.notes, "dropped": +rendered.dropped, "masks": masks, "entry": rendered.entry}
             lines.append(line | {"files": list(own), "copy": rendered.copy or next(iter(prepared.files), None)})
         self.files.write(files)

@@ -40,6 +40,7 @@ BUSY_SECONDS = (
     120  # How long a transaction waits for another. Reading a million new boxes into the store is the longest.
 )
 SNAPSHOT_EVERY = 200  # Transactions.
+_NOT_DAMAGE = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "PERM", "CANTOPEN"))
 
 
 class Conflict(InputError):
@@ -141,7 +142,7 @@ class Database:
                 connection.commit()
         except sqlite3.DatabaseError as error:
             self._check_identity()
-            if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
+            if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE) and self.file.exists():
                 raise InputError(f"cannot use the job's state in {state_path(self.folder)}: {error}") from error
             raise damaged(self.folder, error) from error
 
@@ -159,9 +160,6 @@ class Database:
 
     def compact(self) -> None:
         """Make the store quick to open."""
-
-
-_PASSING = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "PERM"))
 
 
 def _encode(changes: list[Change]) -> bytes:

@@ -153,6 +153,7 @@ def _record(tables: Tables, photo: ResolvedPhoto, edit: Edit, action: str) -> Ed
         raise InputError(f"this box of {photo.record.item.name} has no mask yet")
     if edit.label is not None:
         note_label(tables, edit.label)
+    target.apply(row)  # For the next edit of this action, which names the same version.
     return row
 
 

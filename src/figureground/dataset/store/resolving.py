@@ -56,7 +56,7 @@ class Resolved:
     def apply(self, edit: EditRecord) -> None:
         if edit.mask is not None:
             self.mask, self.confidence, self.extra = edit.mask, edit.confidence, None
-        if changed := any(value is not None for value in (edit.mask, edit.box, edit.label)):
+        if any(value is not None for value in (edit.mask, edit.box, edit.label)):
             self.edited, self.approved = True, False
         self.box, self.label = edit.box or self.box, edit.label or self.label
         self.attributes |= edit.attributes or {}
@@ -64,7 +64,7 @@ class Resolved:
         self.deleted = self.deleted if edit.deleted is None else edit.deleted
         if edit.approved is not None:
             # If the correction that was approved has been taken back, nobody has approved what is left.
-            self.approved = edit.approved and (edit.basis == self.mask or (changed and edit.mask is not None))
+            self.approved = edit.approved and edit.basis == self.mask
 
     @property
     def state(self) -> str:

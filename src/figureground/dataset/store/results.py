@@ -55,7 +55,8 @@ def store_result(tables: Tables, result: PhotoResult, counts: Counter[str]) -> N
             photo.pictures.append(result.picture)
         was_searched = photo.pictures[index].searched
         photo.pictures[index] = replace(result.picture, searched=was_searched or result.searched)
-        photo.shown, photo.signature = index, result.signature
+        photo.shown = index
+    photo.signature = result.signature
     if photo != before:
         tables.put(photo)
     done = {row.annotation for row in tables.rows(ResultRecord, photo=photo.key) if row.picture == photo.shown}

@@ -104,7 +104,7 @@ class PhotoRecord(Row):
     item : without its shapes
     path, base, guess : its latest `Match`
     present : whether the annotations still list it
-    signature : of the file when it was last read
+    signature : of the file when it was last read; None if it could not be
     pictures, shown : all that its file has shown, and the index of the present one
     error : why it could not be read or cut the last time
     order : a checksum of its masks, and their indices from back to front

@@ -104,7 +104,7 @@ def _photo(tables: Tables, new: Listed, old: PhotoRecord | None, position: int, 
             photo.signature = None  # So that it is read again.
         photo.path, photo.base, photo.guess, photo.error = new.path, match.base, match.guess, None
     else:
-        photo.error = match.error
+        photo.error, photo.signature = match.error, None
     return photo
 
 
