@@ -1,23 +1,32 @@
-"""Each dataset reader and writer, beside its floor. Run as `python -m benchmarks.speed.formats`."""
+"""Readers, writers and polygons. Run as `python -m benchmarks.speed.formats [SCALE]`."""
 
 import csv
 import json
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
-from figureground.dataset.worker import WRITERS
+import cv2
+import numpy as np
+from pycocotools import mask as coco_masks
 
 import figureground as fg
 from benchmarks.report import print_table, timed
-from benchmarks.scoring import box_with_slack, by_photo
 from benchmarks.speed.labelling import write_coco
-from figureground.core.parallel import parallel_map
+from figureground.core.geometry import Box
+from figureground.core.instance import Instance
+from figureground.core.mask_codecs import to_polygons
+from figureground.core.metrics import iou
+from figureground.dataset import Job
 from figureground.dataset.reading import read_dataset
 from tests.dataset import samples
+from training.data.sets import examples
 
-PHOTOS, WRITTEN_BOXES = (1000, 10_000), 300
+SCALE = float(sys.argv[1]) if sys.argv[1:] else 1.0
+PHOTOS, WRITTEN_BOXES = (int(500 * SCALE), int(5000 * SCALE)), int(200 * SCALE)
+WRITERS = ("coco", "yolo", "labelme", "cvat", "png")
 PARSERS: dict[str, Callable[[str], object]] = {
     ".json": json.loads,
     ".xml": fromstring,
@@ -62,15 +71,49 @@ def readers(folder: Path) -> None:
 
 
 def writers(folder: Path) -> None:
-    groups = by_photo(write_coco(source := folder / "boxes.json", WRITTEN_BOXES))
-    jobs = [(group[0].image, [box_with_slack(row, 0) for row in group]) for group in groups]
-    fg.cut_many(fg.sample(), [(0, 0, 400, 400)] * 8)
-    times = {"floor: the cuts alone": timed(lambda: list(parallel_map(lambda job: len(fg.cut_many(*job)), jobs)))[1]}
-    times |= {to: timed(lambda to=to: fg.label(source, folder / to, to=to))[1] for to in WRITERS}
-    print_table(["labelling to", "ms a box"], [[to, f"{time / WRITTEN_BOXES:.1f}"] for to, time in times.items()])
+    write_coco(source := folder / "boxes.json", WRITTEN_BOXES)
+    fg.label(source, folder / "job", quality="fast")
+    job = Job.open(folder / "job")
+    times = {to: timed(lambda to=to: job.export(folder / to, to))[1] for to in WRITERS}
+    print_table(
+        ["writing, with the report", "ms a box"], [[to, f"{time / WRITTEN_BOXES:.1f}"] for to, time in times.items()]
+    )
+
+
+def _as_read(instance: Instance, tolerance: float | None, to: str) -> tuple[int, float]:
+    """The number of points, and the IoU of the mask with their filling by pycocotools, or by OpenCV as in Ultralytics."""
+    frame = Box(0, 0, instance.extent.x1 + 1, instance.extent.y1 + 1)
+    rings = to_polygons(instance, tolerance, through_centres=to == "yolo", single=to == "yolo")
+    if to == "yolo":
+        drawn = cv2.fillPoly(np.zeros(frame.shape, np.uint8), [rings[0].astype(np.int32)], 1)
+    else:
+        drawn = coco_masks.decode(
+            coco_masks.merge(coco_masks.frPyObjects([r.ravel().tolist() for r in rings], *frame.shape))
+        )
+    return sum(map(len, rings)), iou(drawn > 0, instance.on(frame))
+
+
+def polygons() -> None:
+    masks = [row.truth()[0] for row in examples("eval/coco")[:: max(1, round(1 / SCALE))]]
+    instances, rows = [Instance.trimmed(mask, Box.of(mask.shape)) for mask in masks], []
+    for to in ("coco", "yolo"):
+        for name, tolerance in (("0", 0), ("default", None), ("1", 1)):
+            points, overlaps = np.transpose([_as_read(instance, tolerance, to) for instance in instances])
+            figures = (
+                f"{np.median(points):.0f}",
+                f"{points.max():.0f}",
+                f"{overlaps.mean():.3f}",
+                f"{overlaps.min():.3f}",
+            )
+            rows.append([to, name, *figures, np.count_nonzero(overlaps <= 0.98)])
+    print_table(
+        ["format", "tolerance", "median points", "most", "mean IoU", "lowest", f"of {len(masks)}, at or under 0.98"],
+        rows,
+    )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
+        polygons()
         readers(Path(name))
         writers(Path(name))

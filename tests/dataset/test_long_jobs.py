@@ -102,7 +102,7 @@ def test_an_edit_made_during_a_run_is_in_its_output(tmp_path, red):
             job.publish()
 
     fg.label(many_photos(tmp_path / "in", 3), out, progress=edit)
-    assert [label for _, label, *_ in published(out)] == ["seen at 2", "object", "object"]
+    assert [label for _, label, *_ in published(out)] == ["seen at 3", "object", "object"]
 
 
 def test_an_error_in_cutting_costs_one_photo_and_does_not_block_review(tmp_path, red, monkeypatch):

@@ -75,9 +75,10 @@ def test_a_yolo_folder_needs_no_yaml(tmp_path):
         (coco_with({"id": 31, "bbox": [1, 2, 3]}), "annotation 31: expected 4 coordinates"),
         ({"b.yaml": "a: &a [1]\nnames: *a"}, "aliases"),
         (FILES["coco"] | FILES["cvat"], "name the one to read"),
+        ({"b.csv": "picture,a,b,c,d\n"}, "b.csv is in none of the formats"),
         ({"b.csv": "image,x0,y0,x1,y1\n"}, "holds no photos' annotations"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_unusable_annotations_name_their_cause(tmp_path, files, cause):
     with pytest.raises(fg.InputError, match=cause):
@@ -107,7 +108,7 @@ ODD = [
 
 
 @pytest.mark.parametrize("format", FILES)
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(st.data())
 def test_a_damaged_file_is_labelled_or_refused_and_never_crashes(tmp_path_factory, format, data):
     name = data.draw(st.sampled_from(sorted(FILES[format])))

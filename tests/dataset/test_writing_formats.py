@@ -1,8 +1,10 @@
 import csv
 import json
 import os
+import subprocess
+import sys
 from dataclasses import replace
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -207,39 +209,17 @@ def test_a_larger_tolerance_gives_fewer_points_and_is_kept_for_the_next_run(tmp_
         points(tolerance=-1)
 
 
-@pytest.fixture
-def ultralytics_check(tmp_path, monkeypatch):
-    """Ultralytics' own check of a dataset, and of each photo and label: the classes found in each split."""
-    monkeypatch.setenv("YOLO_OFFLINE", "true")
-    monkeypatch.setenv("YOLO_AUTOINSTALL", "false")
-    monkeypatch.setenv("YOLO_CONFIG_DIR", str(tmp_path))
-    monkeypatch.setattr(Image, "open", Image.open)  # Importing it replaces these two.
-    monkeypatch.setattr(cv2, "imread", cv2.imread)
-    utils = (
-        pytest.importorskip("ultralytics.data.utils")
-        if not os.environ.get("CI")
-        else import_module("ultralytics.data.utils")
-    )
-    monkeypatch.setattr(utils, "check_font", lambda name: None)  # It would download one.
-
-    def check(out):
-        data, found = utils.check_det_dataset(str(out / "data.yaml"), autodownload=False), {}
-        for split in ("train", "val"):
-            folders = [data[split]] if isinstance(data[split], str) else data[split]
-            photos = [str(path) for folder in folders for path in sorted(Path(folder).iterdir())]
-            for photo, labels in zip(photos, utils.img2label_paths(photos), strict=True):
-                assert photo.rpartition(".")[2] in utils.IMG_FORMATS
-                _, boxes, _, segments, *_, message = utils.verify_image_label(
-                    (photo, labels, "", False, data["nc"], 0, 0, False)
-                )
-                assert not message and len(segments) == len(boxes)
-                found.setdefault(split, []).extend(data["names"][int(box[0])] for box in boxes)
-        return found
-
-    return check
+def ultralytics_check(out):
+    if not find_spec("ultralytics"):
+        assert not os.environ.get("CI"), ".ci/run installs Ultralytics"
+        pytest.skip("needs ultralytics")
+    command = [sys.executable, Path(__file__).with_name("ultralytics_check.py"), out / "data.yaml"]
+    done = subprocess.run(command, cwd=out.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
 
 
-def test_ultralytics_accepts_the_yolo_output(tmp_path, ultralytics_check):
+def test_ultralytics_accepts_the_yolo_output(tmp_path):
     photos = {"a.gif": "GIF", "b.jfif": "JPEG", "c.jpg": "GIF", "d.png": "PNG", "e.png": "PNG", "f.png": "PNG"}
     splits = ["", "", "", "names", "path", "images"]
     rows = [f"{name},40,12,140,108,no,{split}" for name, split in zip(photos, splits, strict=True)]
@@ -257,8 +237,8 @@ def test_the_validation_split_stays_as_the_dataset_grows(tmp_path):
         fg.label(many_photos(tmp_path / "in", count), tmp_path / out, to="yolo")
         return {int(path.stem) for path in (tmp_path / out / "images/val").iterdir()}
 
-    few, more = drawn(10, "out"), drawn(20, "out")
-    assert few and few == {number for number in more if number < 10} and more == drawn(20, "fresh")
+    few, more = drawn(20, "out"), drawn(30, "out")
+    assert few and few == {number for number in more if number < 20} and more == drawn(30, "fresh")
     assert yaml.safe_load((tmp_path / "out/data.yaml").read_text())["val"] == "images/val"
 
 

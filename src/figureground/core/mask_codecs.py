@@ -9,10 +9,10 @@ from figureground.core.arrays import Array, Mask
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
-from figureground.core.metrics import iou
 
-MIN_POLYGON_IOU = 0.985  # By our own filling, which leaves a margin for readers that round differently.
+MIN_POLYGON_IOU = 0.98
 TOLERANCES = (1.0, 0.75, 0.5, 0.3)  # Pixels; tried in turn where none is given.
+_READER_ERROR = 0.12  # Pixels by which a reader may move an outline; pycocotools rounds to fifths.
 _BRIDGE_SAMPLES = 300  # Points of each outline that are tried as the ends of a bridge.
 _OVERSAMPLE, _OVERSAMPLE_UP_TO = 5, 500_000  # Outlines matter less in larger areas.
 
@@ -117,6 +117,32 @@ def _simplified(ring: Array, tolerance: float, through_centres: bool) -> Array:
     return fewer if 3 <= len(fewer) < len(_corners(exact)) else exact
 
 
+def _centres_inside(polygons: list[Array], shape: tuple[int, ...]) -> Mask:
+    """The pixels whose centres lie inside, by counting the edges above each."""
+    starts, ends = np.vstack(polygons) - 0.5, np.vstack([np.roll(each, -1, axis=0) for each in polygons]) - 0.5
+    first, stop = np.ceil(np.sort([starts[:, 0], ends[:, 0]], axis=0)).clip(0, shape[1]).astype(int)
+    edge = np.repeat(np.arange(len(starts)), stop - first)
+    column = first[edge] + np.arange(len(edge)) - np.searchsorted(edge, edge)
+    (x0, y0), (x1, y1) = starts[edge].T, ends[edge].T
+    row = np.ceil(y0 + (column - x0) * (y1 - y0) / (x1 - x0)).clip(0, shape[0]).astype(int)
+    crossings = np.zeros((shape[1], shape[0] + 1), bool)
+    np.logical_xor.at(crossings, (column, row), True)
+    return np.logical_xor.accumulate(crossings, axis=1)[:, :-1].T
+
+
+def _lowest_iou(polygons: list[Array], instance: Instance, through_centres: bool) -> float:
+    """Of the mask and its polygons as a reader fills them. A pixel that readers may differ on counts as wrong."""
+    mask, extent = instance.mask, instance.extent
+    if through_centres:
+        fills = [filled([each.ravel().tolist() for each in polygons], extent, through_centres=True).on(extent)]
+    else:
+        shifts = ((0, _READER_ERROR), (0, -_READER_ERROR), (_READER_ERROR, 0), (-_READER_ERROR, 0))
+        fills = [_centres_inside([each - extent[:2] + shift for each in polygons], mask.shape) for shift in shifts]
+    return np.count_nonzero(np.logical_and.reduce([mask, *fills])) / np.count_nonzero(
+        np.logical_or.reduce([mask, *fills])
+    )
+
+
 def to_polygons(
     instance: Instance, tolerance: float | None = 1.0, *, through_centres: bool = False, single: bool = False
 ) -> list[Array]:
@@ -141,10 +167,8 @@ def to_polygons(
     for tried in (*TOLERANCES, 0) if tolerance is None else (tolerance,):
         rings = [joined([_simplified(ring, tried, through_centres) for ring in part]) for part in parts]
         polygons = [_corners(ring) + extent[:2] for ring in ([joined(rings)] if single else rings)]
-        if tolerance is None and tried:
-            drawn = filled([each.ravel().tolist() for each in polygons], extent, through_centres=through_centres)
-            if iou(drawn.on(extent), instance.mask) > MIN_POLYGON_IOU:
-                break
+        if tolerance is None and tried and _lowest_iou(polygons, instance, through_centres) > MIN_POLYGON_IOU:
+            break
     return polygons
 
 

@@ -47,9 +47,9 @@ def _set_options(tables: Tables, cutting: CutOptions, options: OutputOptions) ->
     add_output(tables, replace(options, tolerance=earlier.get("tolerance")) if options.tolerance is None else options)
 
 
-def _other_weights(database: Database, cutting: CutOptions) -> int:
+def _other_weights(database: Database, cutting: CutOptions, discovers: bool) -> int:
     """How many of the job's runs used weights that differ from those here."""
-    present = cutting.described(cutting.segmenter())
+    present = cutting.described(cutting.segmenter(), discovers)
     with database.read() as tables:
         return sum(method != present for method in tables.setting("methods", {}).values())
 
@@ -128,7 +128,7 @@ def label(
         database.write(place_corrections)
         summary = publishing.publish(database)
     notes["photos replaced since the last run"] = counts["replaced"]
-    notes["earlier runs with other weights, whose masks are kept"] = _other_weights(database, cutting)
+    notes["earlier runs with other weights, whose masks are kept"] = _other_weights(database, cutting, plan.discovers)
     notes["folders whose work in the editor is no part of this job"] = storage.exists(state_path(source, FOLDER_FILE))
     summary.cut, summary.notes = min(counts["cut"], summary.masks), summary.notes + Counter(+notes)
     return summary

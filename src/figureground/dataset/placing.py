@@ -12,10 +12,9 @@ from figureground.core.geometry import Box, reframe
 from figureground.core.instance import Instance
 from figureground.dataset.records import BOX, MASK, POLYGON, UNCUT, UNREVIEWED, Annotation, Item, Shape
 from figureground.images import check_size
-from figureground.images.reading import TURNS, upright
+from figureground.images.orientation import QUARTER_TURNS, TURNS, upright
 
 SAME_PROPORTIONS = 0.02
-QUARTER_TURNS = 5, 6, 7, 8  # The EXIF orientations that swap width and height.
 THROUGH_CENTRES = ("yolo", "labelme")  # Formats whose tools fill a polygon together with its outline.
 
 

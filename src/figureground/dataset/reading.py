@@ -63,7 +63,7 @@ def _read_folder(where: str, images: str | None) -> Dataset:
             continue
         if format:
             raise InputError(f"{where} holds both {first} and {name}; name the one to read")
-        unknown.append(name)
+        unknown.append(file)
     if broken and not (dataset and any(item.sidecar for item in dataset.items)):
         raise InputError(broken[0].error)
     if dataset:
@@ -73,8 +73,9 @@ def _read_folder(where: str, images: str | None) -> Dataset:
             yolo.read(dataset := Dataset(Header("yolo"), images), where, None)
     else:
         dataset = read_photos(where, files)
-        if unknown:
-            dataset.unread[f"files in no known annotation format, such as {unknown[0]}"] = len(unknown)
+        # Annotations that we cannot read must not pass for none. A file like photo.jpg.json is a photo's metadata.
+        for file in (file for file in unknown if not is_photo_name(posixpath.splitext(file)[0])):
+            raise InputError(f"{file} is in none of the formats {_KNOWN}; to cut every object instead, move it away")
     return dataset
 
 

@@ -1,7 +1,6 @@
 """The records that every dataset format is read into and written from."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any
 
 from figureground.core.errors import InputError, TooLargeError
 from figureground.core.instance import Instance
+from figureground.core.text import safe_name
 from figureground.cutting.result import DOUBTFUL_BELOW
 
 Json = dict[str, Any]
@@ -35,13 +35,6 @@ def recorded_size(width: Any, height: Any) -> list[int] | None:
     """A photo's size as a file gives it. Tools write 0 or nothing when they do not know."""
     size = [round(value) for value in numbers([width or 0, height or 0])]
     return size if min(size) > 0 else None
-
-
-def safe_name(text: str) -> str:
-    """Text as one file name that every system allows, and that leads to no other folder."""
-    name = re.sub(r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]', "_", text).strip(". ")
-    name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))", r"\1_", name)  # Devices, on Windows.
-    return name.encode()[:200].decode(errors="ignore") or "_"
 
 
 def without(record: Json, *keys: str) -> Json:

@@ -196,8 +196,15 @@ def write(where: str, pieces: Iterable[bytes], scratch: str | None = None) -> No
 
 def create(url: str, data: bytes) -> None:
     """Write a remote file that must be new. Of several writers one wins, and the others get FileExistsError."""
-    with _remote(url) as (system, path):
-        system.pipe_file(path, data, mode="create")
+    try:
+        with _remote(url) as (system, path):
+            system.pipe_file(path, data, mode="create")
+    except (RemoteError, FileExistsError) as error:
+        # Servers differ in how they refuse, and a request that was sent again may have succeeded the first time.
+        if (there := read_if_there(url)) is None:
+            raise
+        if there != data:
+            raise FileExistsError(url) from error
 
 
 def rename(where: str, new: str) -> None:

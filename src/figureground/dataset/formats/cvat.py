@@ -14,7 +14,7 @@ from defusedxml.ElementTree import fromstring
 from figureground.core import mask_codecs
 from figureground.core.errors import InputError
 from figureground.core.instance import Instance
-from figureground.core.text import xml_safe
+from figureground.core.text import safe_name, xml_safe
 from figureground.dataset.formats.common import (
     Entries,
     OutputOptions,
@@ -39,7 +39,6 @@ from figureground.dataset.records import (
     Shape,
     numbers,
     recorded_size,
-    safe_name,
     without,
 )
 

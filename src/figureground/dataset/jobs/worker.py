@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from figureground import images
+from figureground import discovery, images
 from figureground.core.errors import InputError
 from figureground.core.files import PathLike
 from figureground.core.geometry import Box, parse_box
@@ -49,9 +49,10 @@ class CutOptions:
     def segmenter(self) -> Segmenter:
         return make_segmenter(self.method, self.quality, self.model)
 
-    def described(self, segmenter: Segmenter) -> Json:
+    def described(self, segmenter: Segmenter, discovers: bool) -> Json:
         """All that a mask depends on besides its photo and its box."""
-        return vars(self) | {"weights": {spec.file: spec.checksum for spec in segmenter.specs}}
+        specs = (*segmenter.specs, *(discovery.SPECS if discovers else ()))
+        return vars(self) | {"weights": {spec.file: spec.checksum for spec in specs}}
 
 
 @dataclass
@@ -131,9 +132,7 @@ def _cut(session: Session, annotations: dict[int, Annotation]) -> list[NewMask]:
 
 
 def _discover(session: Session) -> list[NewMask]:
-    from figureground.discovery import find_objects
-
-    return [_new_mask(None, Cut(session, result)) for result in find_objects(session)]
+    return [_new_mask(None, Cut(session, result)) for result in discovery.find_objects(session)]
 
 
 def _work_on(task: PhotoTask, plan: Plan, segmenter: Segmenter | None, result: PhotoResult) -> None:
@@ -152,12 +151,12 @@ def _work_on(task: PhotoTask, plan: Plan, segmenter: Segmenter | None, result: P
     placement = Placement.of(record.item, photo.frame[2:], photo.orientation)
     placed = {row.key: placement.annotation(row.shape, row.label, plan.format) for row in task.annotations}
     result.masks = _discover(session) if searches else _cut(session, {row.key: placed[row.key] for row in uncut})
-    result.searched, result.method = searches, plan.cutting.described(segmenter)
+    result.searched, result.method = searches, plan.cutting.described(segmenter, searches)
     if plan.needs_depth and not task.done.get(index):  # Spares the writing of the output its costliest step.
         new = {mask.annotation or -place: unpack_mask(mask.packed) for place, mask in enumerate(result.masks)}
         given = {key: each.instance for key, each in placed.items() if not each.shape.crowd}
         instances = [each for each in (given | new).values() if each and each.area]
-        result.order = [masks_checksum(instances), depth_order(photo, instances)]
+        result.order = [masks_checksum(instances), depth_order(photo, instances, bool(segmenter.specs))]
 
 
 @single_threaded()

@@ -12,13 +12,13 @@ from figureground.core.errors import check_choice
 from figureground.core.files import PathLike
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
-from figureground.core.text import unique_name
+from figureground.core.text import safe_name, unique_name
 from figureground.dataset import formats, storage
 from figureground.dataset.formats.common import OutputOptions
 from figureground.dataset.output import overlaps
 from figureground.dataset.output.files import OutputFiles, check_claim
 from figureground.dataset.output.writing import Prepared, Source, Writing
-from figureground.dataset.records import BOX, Annotation, Header, Item, LabelledPhoto, Shape, safe_name
+from figureground.dataset.records import BOX, Annotation, Header, Item, LabelledPhoto, Shape
 from figureground.dataset.store.database import locked
 from figureground.dataset.summary import Summary
 
@@ -50,7 +50,8 @@ def _prepare(photo: LabelledPhoto, options: OutputOptions, copy: str | None) -> 
         order = overlaps.depth_order(images.open(photo.data) if photo.data and len(instances) > 1 else None, instances)
         annotations = overlaps.with_depth(photo.annotations, order, Box(0, 0, *photo.size), False, Counter())
         photo = replace(photo, annotations=annotations)
-    return Prepared(photo)
+    has_no_copy = photo.data and not getattr(formats.writers()[options.to], "COPIES_PHOTOS", False)
+    return Prepared(photo, files={f"images/{photo.name}": photo.data} if photo.data and has_no_copy else {})
 
 
 def write_dataset(
@@ -71,7 +72,8 @@ def write_dataset(
     names : list of str
         Each photo's file name.
     photos : iterable of ((width, height), bytes or None, list of Instance)
-        For each name, the photo's size, its encoded file, and its objects. YOLO, labelme and CVAT need the file.
+        For each name, the photo's size, its encoded file, and its objects. YOLO, labelme and CVAT need the file;
+        in other formats, a file that is given is written to the folder `images`.
         An instance's `label` is its class, and its `id` is written as the attribute `track_id`.
     to, polygons, tolerance
         As for `label`.
@@ -88,7 +90,8 @@ def write_dataset(
         for key, (item, (size, data, instances)) in enumerate(zip(items, photos, strict=True)):
             annotations = [_annotation(header, each, n) for n, each in enumerate(instances, last + 1)]
             last, suffix = last + len(annotations), posixpath.splitext(item.name)[1].lower() or ".jpg"
-            photo = LabelledPhoto(item, item.name, list(size), annotations, data=data, suffix=suffix)
+            name = item.stem + suffix if data else item.name
+            photo = LabelledPhoto(item, name, list(size), annotations, data=data, suffix=suffix)
             yield Source(key, None, partial(_prepare, photo, options))
 
     check_claim(folder, to, writer.OWNS, OWNER)

@@ -25,9 +25,9 @@ def masks_checksum(instances: Sequence[Instance]) -> str:
     return checksum(b"".join(pack_mask(Instance(each.extent, each.mask)) for each in instances))
 
 
-def depth_order(photo: Photo | None, instances: Sequence[Instance]) -> list[int]:
-    """Indices from back to front: by ownership, or by size if the photo is away."""
-    return stack_order(photo, instances) if photo else by_size(instances)
+def depth_order(photo: Photo | None, instances: Sequence[Instance], learned: bool = True) -> list[int]:
+    """Indices from back to front: as `stack_order` gives them, or by size if the photo is away."""
+    return stack_order(photo, instances, learned=learned) if photo else by_size(instances)
 
 
 def _is_reviewed(annotation: Annotation) -> bool:

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pkgutil import resolve_name
 
 from figureground import __version__, images
+from figureground.core.choices import METHODS
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box
 from figureground.dataset import formats, storage
@@ -30,6 +32,11 @@ EMBEDDED_FOLDER = "photos"  # For photos that have no file of their own, in form
 def check_free(folder: str, options: OutputOptions, owner: str | None) -> None:
     check_claim(folder, options.to, formats.writers()[options.to].OWNS, owner)
     check_claim(folder, report.REPORT, report.REPORT_FILES, owner)
+
+
+def uses_weights(method: str) -> bool:
+    kind = resolve_name(METHODS[method])
+    return bool(kind.takes_model or kind().specs)
 
 
 def output_header(tables: Tables) -> Header:
@@ -73,6 +80,8 @@ class _Output:
     def __init__(self, tables: Tables, photos: list[PhotoRecord], folder: str, options: OutputOptions) -> None:
         self.tables, self.folder, self.options, self.header = tables, folder, options, output_header(tables)
         self.writer, self.notes = formats.writers()[options.to], Counter[str]()
+        # A job whose method uses no weights loads none for depth either.
+        self.learned = uses_weights(tables.setting("cutting", {}).get("method", "network"))
         self.copies_photos = getattr(self.writer, "COPIES_PHOTOS", False)
         # A file that could not be read even once stands for no photo.
         self.unreadable = [photo for photo in photos if photo.item.error and not photo.path and not photo.pictures]
@@ -120,7 +129,9 @@ class _Output:
         if record.order and record.order[0] == overlaps.masks_checksum(instances):
             order = record.order[1]
         else:
-            order = overlaps.depth_order(images.open(data) if data and len(instances) > 1 else None, instances)
+            order = overlaps.depth_order(
+                images.open(data) if data and len(instances) > 1 else None, instances, self.learned
+            )
         annotations = overlaps.with_depth(
             photo.annotations, order, Box(0, 0, *photo.size), self.options.exclusive, notes
         )

@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from figureground.core.text import unique_name
+from figureground.core.text import safe_name, unique_name
 from figureground.dataset import formats, storage
 from figureground.dataset.finding import Match, find_photos
-from figureground.dataset.records import Dataset, Header, Item, Json, Shape, safe_name
+from figureground.dataset.records import Dataset, Header, Item, Json, Shape
 from figureground.dataset.store.pairing import Listed, pair_annotations, pair_photos, space_of
 from figureground.dataset.store.rows import SOURCE, AnnotationRecord, PhotoRecord, Row, checksum
 from figureground.dataset.store.tables import Tables
