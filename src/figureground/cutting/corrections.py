@@ -1,5 +1,7 @@
 """Keeping a correction to the part that it points at."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -13,6 +15,9 @@ SIDE = 160  # Lengths below are in cells of a grid of this many squared, laid ov
 SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
 MIN_DEPTH, MAX_DEPTH = 5, 48  # How deep in an error a hint spreads over its colour, and how far.
 MAX_SPREADING = 16  # More separate marks than this are a drawing, and mean only their own pixels.
+CLICK_SIDE = 2  # Pixels. A longer mark is a stroke.
+STROKE_REACH = 1.5  # Of its length: a stroke across a quarter of a part's width reaches all of the part.
+FAR_SHARE = 0.1  # So much of a part may lie out of a stroke's reach, as a thin end does.
 
 
 def _touching(region: Mask, seeds: Mask) -> Mask:
@@ -25,18 +30,27 @@ def _touching(region: Mask, seeds: Mask) -> Mask:
     return touching
 
 
+def _mark_boxes(seeds: Mask) -> list[Box]:
+    """The bounds of each separate click or stroke."""
+    outlines = cv2.findContours(seeds.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return [Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, outlines)]
+
+
+def _distance_to(mask: Mask) -> Array:
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
+
+
 def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
     """The pixels of each hint's colour that are nearer to it than anything that is already `right`.
 
     People point at the middle of an error, and a method that is sure of itself may give way only at the point.
     """
     spread = np.zeros(seeds.shape, bool)
-    marks = cv2.findContours((seeds & ~right).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    for x, y, width, height in map(cv2.boundingRect, marks if len(marks) <= MAX_SPREADING else []):
-        mark, reach = Box(x, y, x + width, y + height), round(MAX_DEPTH * unit)
+    marks, reach = _mark_boxes(seeds & ~right), round(MAX_DEPTH * unit)
+    for mark in marks if len(marks) <= MAX_SPREADING else []:
         near = mark.with_halo(reach, seeds.shape)
         own = reframe(seeds[mark.slices], mark, near)
-        distance = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 5)
+        distance = _distance_to(own)
         if (depth := distance[right[near.slices]].min(initial=reach)) > MIN_DEPTH * unit:
             colours: Array = cv2.blur(rgb[near.slices], (2 * round(unit) + 1,) * 2)
             colour = np.median(colours[own], axis=0)
@@ -53,13 +67,50 @@ def _pointed_at(change: Mask, seeds: Mask, cell: int) -> Mask:
     return dilate(_touching(parts, dilate(seeds, cell)), 2 * cell) & change
 
 
+def _in_proportion(change: Mask, seeds: Mask) -> Mask:
+    """A `change` less the parts that are far larger than the strokes in them. A click takes a part of any size.
+
+    Of such a part, a stroke changes only what lies within its own width.
+    """
+    marks = _mark_boxes(seeds)
+    strokes = [mark for mark in marks if max(mark.shape) > CLICK_SIDE]
+    if not strokes:
+        return change
+    far, clicks = change.copy(), seeds.copy()
+    for mark in strokes:
+        far[mark.with_halo(round(STROKE_REACH * math.hypot(*mark.shape)), far.shape).slices] = False
+        clicks[mark.slices] = False
+    if not far.any():
+        return change
+    count, parts = cv2.connectedComponents(change.view(np.uint8))
+    sizes, far_sizes, clicked = (np.bincount(parts[pixels], minlength=count) for pixels in (change, far, clicks))
+    whole = (far_sizes <= FAR_SHARE * sizes) | (clicked > 0)
+    result = change & whole.take(parts)
+    for mark in strokes if len(strokes) <= MAX_SPREADING else []:
+        width = 2 * _distance_to(~np.pad(seeds[mark.slices], 1)).max()
+        near = mark.with_halo(math.ceil(width), seeds.shape)
+        result[near.slices] |= change[near.slices] & (_distance_to(reframe(seeds[mark.slices], mark, near)) <= width)
+    return result
+
+
 def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:
-    """Take from a method's new `proposal` only the changes that are connected to a hint of their kind."""
+    """Take from a method's new `proposal` only the changes that a hint of their kind points at."""
     unit = before.size**0.5 / SIDE
     result = before.copy()
     for mark in (KEEP, DROP):
         if (seeds := marks == mark).any():
             was, now = (before, proposal) if mark == KEEP else (~before, ~proposal)
             change = (now | _same_colour(rgb, seeds, was, unit)) & ~was
-            np.copyto(result, mark == KEEP, where=_pointed_at(change, seeds, max(1, round(unit / 2))))
+            pointed_at = _pointed_at(change, seeds, max(1, round(unit / 2)))
+            np.copyto(result, mark == KEEP, where=_in_proportion(pointed_at, seeds))
     return result
+
+
+def with_room(box: Box, needed: Box, frame: Box) -> Box:
+    """A box that had to grow to `needed` for a hint, with room on those sides for the rest of the hinted part.
+
+    People point at the middle of a missing part, so it goes on at least as far again, and often further.
+    """
+    steps = [new - old for old, new in zip(box, needed, strict=True)]
+    room = [math.copysign(max(box.shape) // 2, step) if step else 0 for step in steps]
+    return Box(*(new + step + int(more) for new, step, more in zip(needed, steps, room, strict=True))).intersection(frame)

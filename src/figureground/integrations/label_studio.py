@@ -15,8 +15,8 @@ from figureground import __version__
 from figureground.core.errors import InputError, TooLargeError
 from figureground.cutting import cut
 from figureground.dataset.formats.label_studio import encode_brush, shape_of
-from figureground.dataset.model import BOX, ROTATED, Head, Json
-from figureground.dataset.reading import blaming
+from figureground.dataset.formats.common import error_context
+from figureground.dataset.records import BOX, ROTATED, Header, Json
 from figureground.images import Photo
 
 MODEL_VERSION = f"figureground {__version__}"
@@ -65,19 +65,19 @@ class Studio:
         return self._request(url, self._authorisation())
 
 
-def predict(task: Json, config: str, prompts: list[Json], photo_at: Callable[[str], Photo]) -> Json:
-    """The prediction for one task, from the results that the annotator has just drawn."""
+def predict(task: Json, config: str, prompts: list[Json], photo_at: Callable[[str], Photo], **options: Any) -> Json:
+    """The prediction for one task, from the results that the annotator has just drawn. `options` are for `cut`."""
     if not prompts:
         return {"result": [], "score": 0.0, "model_version": MODEL_VERSION}
-    with blaming("the request"):
-        root, head = fromstring(config), Head("label_studio")
+    with error_context("the request"):
+        root, header = fromstring(config), Header("label_studio")
         if (brush := root.find(".//BrushLabels")) is None:
             raise InputError("the labelling configuration needs a <BrushLabels> tag")
         image = next(
             tag for tag in [*root.iter("Image"), None] if tag is None or tag.get("name") == brush.get("toName")
         )
         address = str(task["data"][(image if image is not None else brush).attrib["value"].removeprefix("$")])
-        shapes = [shape_of(head, prompt) for prompt in prompts]
+        shapes = [shape_of(header, prompt) for prompt in prompts]
         photo, names = (photo_at(address), {"from_name": brush.attrib["name"], "to_name": brush.attrib["toName"]})
     box, clicks = None, {True: [], False: []}  # type: tuple[Any, dict[bool, list]]
     for shape in shapes:
@@ -88,8 +88,8 @@ def predict(task: Json, config: str, prompts: list[Json], photo_at: Callable[[st
             clicks[shape.fields.get("is_positive") is not False].append(
                 points[0].clip(0, np.subtract(photo.frame[2:], 1))
             )
-    result = cut(photo, box, keep=clicks[True], drop=clicks[False])
-    value = {"format": "rle", "rle": encode_brush(result.mask), "brushlabels": [head.name_of(shapes[0])]}
+    result = cut(photo, box, keep=clicks[True], drop=clicks[False], **options)
+    value = {"format": "rle", "rle": encode_brush(result.mask), "brushlabels": [header.name_of(shapes[0])]}
     region = names | {
         "id": f"fg-{prompts[0].get('id', '')}",
         "type": "brushlabels",

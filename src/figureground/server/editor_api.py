@@ -1,130 +1,132 @@
 """Routes for a photo that is uploaded once and cut many times."""
 
-import base64
-import io
+from typing import Annotated, Any
 
-import cv2
 import numpy as np
-from fastapi import APIRouter, Response, UploadFile
-from PIL import Image
+from fastapi import APIRouter, Path, Response, UploadFile
 
 from figureground import images
 from figureground.borders import ownership
-from figureground.core.instance import Instance, label_image
-from figureground.core.parallel import parallel_map
+from figureground.core.errors import InputError
+from figureground.core.geometry import Box, parse_box
+from figureground.core.instance import label_image
 from figureground.cutting import Cut
-from figureground.images.photo import to_bytes
-from figureground.samples import sample
-from figureground.server import schemas
-from figureground.server.cache import Upload, Uploads
-from figureground.server.exporting import export
-from figureground.server.files_api import FILES, binary
-from figureground.server.folder import Photos
-from figureground.server.recipes import Kitchen, scale_between
-from figureground.stacking import Layer, Scene, stack_order
+from figureground.server import exporting, schemas, tiles
+from figureground.server.recipes import CutCache
+from figureground.server.responses import binary, data_url
+from figureground.server.uploads import PhotoInfo, Uploads
 
-SCREEN_SIDE = 3000  # The longest that the page's copy of a photo is.
-STACKING_SIDE = 1000
+PREVIEW_SIDE = 3000
+OVERVIEW_SIDE = 640  # The longest that the mask in a cut's answer is.
 THUMBNAIL_SIDE = 176
+Index = Annotated[int, Path(ge=0, le=10_000)]
 
 
-def _data_url(data: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+def _png(data: bytes) -> Response:
+    return Response(data, media_type="image/png")
 
 
-def _info(upload: Upload) -> schemas.PhotoInfo:
-    return schemas.PhotoInfo(id=upload.id, width=upload.photo.width, height=upload.photo.height)
+def _mask_preview(cut: Cut, cut_level: int = 0) -> dict[str, Any]:
+    """`cut_level` is that of the copy that the cut was made on."""
+    extent = cut.instance.extent if cut.instance.extent.area else Box(0, 0, 1, 1)
+    reduction, prompt = tiles.level_for(extent, OVERVIEW_SIDE), cut.result.prompt
+    box, level = tiles.on_level(extent, reduction), cut_level + reduction
+    return {
+        "box": box.scaled(2**level, 2**level),
+        "level": level,
+        "mask": data_url(tiles.opacity_png(tiles.opacity_on(cut.instance, box, reduction)), "png"),
+        "empty": not cut.instance.mask.any(),
+        "confidence": cut.confidence,
+        "doubtful": cut.doubtful,
+        "prompt_box": prompt.box and prompt.box.scaled(2**cut_level, 2**cut_level),
+    }
 
 
-def _stacked(upload: Upload, cuts: list[Cut]) -> tuple[images.Photo, list[Instance], list[int]]:
-    level = upload.level_for(upload.photo.frame, STACKING_SIDE)
-    regions = [cut.instance.resized(cut.photo.frame, level.frame) for cut in cuts]
-    return level, regions, stack_order(level, regions)
+def editor_router(uploads: Uploads, cuts: CutCache) -> APIRouter:
+    router = APIRouter(prefix="/api/photos")
 
-
-def editor_router(uploads: Uploads, folder: Photos) -> APIRouter:
-    router, kitchen = APIRouter(prefix="/api"), Kitchen(folder.base)
-
-    @router.post("/photos")
-    def upload_photo(image: UploadFile) -> schemas.PhotoInfo:
+    @router.post("")
+    def upload_photo(image: UploadFile) -> PhotoInfo:
         """Keep a photo for the routes below. They answer 404 once it has left the cache."""
-        return _info(uploads.add(image.file.read()))
+        return uploads.add(image.file.read()).info
 
-    @router.get("/photos/{id}/preview", **binary("image/jpeg", "image/png"))
+    @router.get("/{id}/preview", **binary("image/jpeg", "image/png"))
     def preview(id: str) -> Response:
         """The upright photo, at most 3,000 pixels long."""
-        level = uploads[id].level_for(uploads[id].photo.frame, SCREEN_SIDE)
+        upload = uploads[id]
+        level = upload.levels[upload.level_for(upload.photo.frame, PREVIEW_SIDE)]
         if level.opacity is not None:
-            return Response(
-                images.encode(np.dstack([level.rgb, to_bytes(level.opacity)]), profile=level.profile),
-                media_type="image/png",
-            )
+            return _png(tiles.photo_png(level))
         return Response(images.encode(level.rgb, "JPEG", profile=level.profile), media_type="image/jpeg")
 
-    @router.post("/photos/{id}/cut")
-    def cut_preview(id: str, recipe: schemas.Recipe, soft: bool = False) -> schemas.MaskPreview:
-        """One object's mask, quickly; with `soft`, its alpha. The export route gives it at full size."""
-        upload = uploads[id]
-        result = kitchen.preview(upload, recipe)
-        alpha = result.box_alpha if soft else result.box_mask * np.uint8(255)
-        picture = Image.fromarray(np.ascontiguousarray(alpha))
-        picture.putpalette(bytes(768))
-        picture.save(buffer := io.BytesIO(), "PNG", transparency=bytes(range(256)), compress_level=1)
-        box = np.multiply(result.box, scale_between(result.photo.frame, upload.photo.frame) * 2).tolist()
-        return schemas.MaskPreview(
-            box=box, mask=_data_url(buffer.getvalue(), "png"), empty=not result.area, confidence=result.confidence
-        )
+    @router.get("/{id}/tiles/{level}/{column}/{row}", **binary("image/png"))
+    def photo_tile(id: str, level: Index, column: Index, row: Index) -> Response:
+        """A square of 512 pixels of the photo. Level 0 has its own pixels, and each further level half as many."""
+        levels = uploads[id].levels
+        box = tiles.tile_box(levels, level, column, row)
+        return _png(tiles.photo_png(levels[level].crop(box)))
 
-    @router.post("/photos/{id}/hypotheses")
+    @router.post("/{id}/cut")
+    def cut(id: str, recipe: schemas.Recipe, soft: bool = False, draft: bool = False) -> schemas.MaskPreview:
+        """One object's mask, or with `soft` its alpha, as it is exported. A `draft` is a quick likeness of the mask."""
+        result = cuts.draft(uploads[id], recipe) if draft else (cuts.cut(uploads[id], recipe, soft=soft), 0)
+        return schemas.MaskPreview(**_mask_preview(*result))
+
+    @router.post("/{id}/cut/tiles/{level}/{column}/{row}", **binary("image/png"))
+    def cut_tile(
+        id: str, level: Index, column: Index, row: Index, recipe: schemas.Recipe, soft: bool = False
+    ) -> Response:
+        """The mask over one of the photo's tiles, as the alpha of a PNG."""
+        upload = uploads[id]
+        box = tiles.tile_box(upload.levels, level, column, row)
+        return _png(tiles.opacity_png(tiles.opacity_on(cuts.cut(upload, recipe, soft=soft).instance, box, level)))
+
+    @router.post("/{id}/point")
+    def point(id: str, pointer: schemas.Pointer) -> schemas.PointedAt:
+        """A recipe for the object under a point, and its draft."""
+        upload, (x, y) = uploads[id], pointer.point
+        frame = upload.photo.frame
+        if not (0 <= x < frame.width and 0 <= y < frame.height):
+            raise InputError(f"the point {x:g},{y:g} lies outside the {frame.width} x {frame.height} photo")
+        visible = parse_box(pointer.visible or frame, frame)
+        recipe = cuts.pointed_at(upload, schemas.Recipe(method=pointer.method), x, y, visible)
+        return schemas.PointedAt(recipe=recipe, **_mask_preview(*cuts.draft(upload, recipe)))
+
+    @router.post("/{id}/hypotheses")
     def hypotheses(id: str, recipe: schemas.Recipe) -> list[schemas.Hypothesis]:
         """The alternatives that a recipe's `pick` chooses among."""
         return [
             schemas.Hypothesis(
                 origin=each.origin,
                 confidence=each.confidence,
-                thumbnail=_data_url(
-                    cv2.imencode(".jpg", each.thumbnail(THUMBNAIL_SIDE)[..., ::-1])[1].tobytes(), "jpeg"
-                ),
+                thumbnail=data_url(images.encode(each.thumbnail(THUMBNAIL_SIDE), "JPEG"), "jpeg"),
             )
-            for each in kitchen.hypotheses(uploads[id], recipe)
+            for each in cuts.hypotheses(uploads[id], recipe)
         ]
 
-    @router.post("/photos/{id}/ownership")
+    @router.post("/{id}/ownership")
     def stack_ownership(id: str, stack: schemas.Stack) -> schemas.StackOwnership:
         """Which object is in front, and who owns each border."""
         upload = uploads[id]
-        level, regions, order = _stacked(upload, kitchen.previews(upload, stack.objects))
-        points, towards = ownership(level, label_image(regions, order, level.frame)).ticks()
-        ticks = np.hstack([(points + 0.5) * scale_between(level.frame, upload.photo.frame), towards])
+        level, instances, order = exporting.stacking(upload, cuts.cuts(upload, stack.objects))
+        photo = upload.levels[level]
+        points, towards = ownership(photo, label_image(instances, order, photo.frame)).ticks()
+        ticks = np.hstack([(points + 0.5) * 2**level, towards])
         return schemas.StackOwnership(order=order, ticks=ticks.round(2).tolist())
 
-    @router.post("/photos/{id}/export", **FILES)
+    @router.post("/{id}/finish", **binary("image/png"))
+    def finish_preview(id: str, wanted: schemas.Picture) -> Response:
+        """The finished picture, or the photo with the objects erased, at a size for the screen."""
+        upload = uploads[id]
+        instances = [cut.instance for cut in cuts.cuts(upload, wanted.objects, soft=not wanted.hard)]
+        return _png(exporting.picture_preview(upload, instances, wanted, uploads))
+
+    @router.post("/{id}/export", **exporting.FILES)
     def export_objects(id: str, wanted: schemas.Export) -> Response:
-        """The objects at full resolution: a cut-out, a mask, layers, a label image or annotations."""
-        upload, recipes = uploads[id], wanted.objects
-        previews = kitchen.previews(upload, recipes)
-        order = range(len(recipes)) if wanted.ordered else _stacked(upload, previews)[2]
-        cuts = list(parallel_map(lambda pair: kitchen.in_full(upload, *pair), zip(recipes, previews, strict=True)))
-        scene = Scene(upload.photo, [Layer(recipe.name, cut) for recipe, cut in zip(recipes, cuts, strict=True)], order)
-        data, media_type = export(scene, wanted.format, wanted.photo_name)
-        return Response(data, media_type=media_type)
-
-    @router.get("/folder")
-    def list_folder() -> schemas.Folder:
-        """The photos, or the dataset's masks, that the service was started on."""
-        return folder.listing()
-
-    @router.post("/folder/open")
-    def open_entry(choice: schemas.Choice) -> schemas.Opened:
-        """Put an entry's photo in the cache. A dataset's entry comes with the recipe of its mask."""
-        upload = uploads.add(folder.read(choice.key) if choice.key else sample().read_bytes())
-        return schemas.Opened(
-            **dict(_info(upload)), object=folder.recipe(choice.key, upload.photo) if choice.key else None
-        )
-
-    @router.post("/folder/save", status_code=204, response_class=Response)
-    def save_entry(correction: schemas.Correction) -> None:
-        """Save a corrected mask into the dataset."""
-        folder.save(correction.key, kitchen.in_full(uploads.add(folder.read(correction.key)), correction.object))
+        """The objects at full resolution: a picture, a mask, layers, a label image or annotations."""
+        upload = uploads[id]
+        soft = not wanted.hard and wanted.format in exporting.WITH_ALPHA
+        data = exporting.export(upload, cuts.cuts(upload, wanted.objects, soft=soft), wanted, uploads)
+        return Response(data, media_type=exporting.MEDIA_TYPES[wanted.format], headers={"X-File": wanted.format})
 
     return router

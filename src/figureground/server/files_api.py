@@ -8,68 +8,65 @@ from figureground import images
 from figureground.borders import ownership
 from figureground.core.errors import TooLargeError
 from figureground.cutting import cut
-from figureground.server.cache import decode
-from figureground.server.exporting import MEDIA_TYPES, export
-from figureground.server.schemas import MAX_OBJECTS, Method, Ownership, Select, Side
+from figureground.server import finish_api
+from figureground.server.exporting import FILES, MEDIA_TYPES, scene_file
+from figureground.server.schemas import MAX_OBJECTS, Method, Ownership, Quality, Select
+from figureground.server.settings import Settings
+from figureground.server.uploads import decode
 from figureground.stacking import layers
 
-router = APIRouter(prefix="/api")
 BOX = "X0,Y0,X1,Y1"
 Points = Annotated[list[str] | None, Form(description="X,Y; may be repeated.")]
+MethodField = Annotated[Method | None, Form()]
+QualityField = Annotated[Quality | None, Form(description="By default fine, or what the service was started with.")]
 
 
-def binary(*media_types: str) -> dict[str, Any]:
-    """How a route that answers with a file is described."""
-    return {"response_class": Response, "responses": {200: {"content": {kind: {} for kind in media_types}}}}
+def files_router(settings: Settings) -> APIRouter:
+    router = APIRouter(prefix="/api")
 
+    @router.post("/cut", **finish_api.PICTURES)
+    def cut_file(
+        image: UploadFile,
+        finish: finish_api.FinishForm,
+        box: Annotated[str | None, Form(description=f"{BOX}. Without one, the main object.")] = None,
+        keep: Points = None,
+        drop: Points = None,
+        method: MethodField = None,
+        quality: QualityField = None,
+        select: Annotated[Select, Form()] = "auto",
+        output: Annotated[Literal["cutout", "hard", "mask"], Form()] = "cutout",
+    ) -> Response:
+        """Cut one object out of a photo. X-Confidence holds the expected IoU, and X-Doubtful whether to look at it."""
+        options = settings.options(method or ("adaptive" if finish.side == "inside" else None), quality)
+        photo = decode(image.file.read())
+        result = cut(photo, box or None, background=finish.side, select=select, keep=keep, drop=drop, **options)
+        if output != "mask":
+            return finish.respond(result, hard=output == "hard")
+        return Response(images.encode(result.mask), media_type="image/png", headers=finish_api.cut_headers(result))
 
-FILES = binary("image/png", *MEDIA_TYPES.values())
+    @router.post("/ownership", response_model=Ownership)
+    def ownership_of_file(
+        image: UploadFile,
+        regions: UploadFile | None = None,
+        method: Annotated[Literal["combined", "spectral"], Form()] = "combined",
+    ) -> Any:
+        """Say which region owns each border of a label image. Without one, regions are found in the photo."""
+        photo = decode(image.file.read())
+        return ownership(photo, regions.file.read() if regions else None, method=method).to_dict()
 
+    @router.post("/layers", **FILES)
+    def layers_of_file(
+        image: UploadFile,
+        box: Annotated[list[str], Form(description=f"{BOX}; repeat it for each object.")],
+        format: Annotated[Literal["ora", "psd", "labels"], Form()] = "ora",
+        method: MethodField = None,
+        quality: QualityField = None,
+    ) -> Response:
+        """Cut each box, and stack the objects by ownership. X-Doubtful lists the boxes to look at, from 1."""
+        if len(box) > MAX_OBJECTS:
+            raise TooLargeError(f"a request may have at most {MAX_OBJECTS} boxes")
+        scene = layers(decode(image.file.read()), box, **settings.options(method, quality))
+        doubtful = ",".join(str(number) for number, layer in enumerate(scene.layers, 1) if layer.cut.doubtful)
+        return Response(scene_file(scene, format), media_type=MEDIA_TYPES[format], headers={"X-Doubtful": doubtful})
 
-@router.post("/cut", **binary("image/png"))
-def cut_file(
-    image: UploadFile,
-    box: Annotated[str | None, Form(description=f"{BOX}. Without one, the main object.")] = None,
-    keep: Points = None,
-    drop: Points = None,
-    method: Annotated[Method | None, Form()] = None,
-    background: Annotated[Side, Form()] = "outside",
-    select: Annotated[Select, Form()] = "auto",
-    output: Annotated[Literal["cutout", "hard", "mask"], Form()] = "cutout",
-) -> Response:
-    """Cut one object out of a photo. The header X-Confidence holds the expected IoU."""
-    result = cut(
-        decode(image.file.read()),
-        box or None,
-        method=method,
-        background=background,
-        select=select,
-        keep=keep,
-        drop=drop,
-    )
-    data = images.encode(result.mask) if output == "mask" else result.to_bytes(hard=output == "hard")
-    return Response(data, media_type="image/png", headers={"X-Confidence": f"{result.confidence:.4f}"})
-
-
-@router.post("/ownership", response_model=Ownership)
-def ownership_of_file(
-    image: UploadFile,
-    regions: UploadFile | None = None,
-    method: Annotated[Literal["combined", "spectral"], Form()] = "combined",
-) -> Any:
-    """Say which region owns each border of a label image. Without one, regions are found in the photo."""
-    photo = decode(image.file.read())
-    return ownership(photo, regions.file.read() if regions else None, method=method).to_dict()
-
-
-@router.post("/layers", **FILES)
-def layers_of_file(
-    image: UploadFile,
-    box: Annotated[list[str], Form(description=f"{BOX}; repeat it for each object.")],
-    format: Annotated[Literal["ora", "psd", "labels"], Form()] = "ora",
-) -> Response:
-    """Cut each box, and stack the objects by ownership."""
-    if len(box) > MAX_OBJECTS:
-        raise TooLargeError(f"a request may have at most {MAX_OBJECTS} boxes")
-    data, media_type = export(layers(decode(image.file.read()), box), format, "")
-    return Response(data, media_type=media_type)
+    return router

@@ -21,6 +21,7 @@ from figureground.stacking import layers
 
 def _warm_up() -> None:
     """Load every model and kernel, so that the first real request is as quick as the rest."""
+    cut(sample(), (170, 10, 420, 310), quality="fast")
     layers(sample(), [(170, 10, 420, 310), (70, 70, 490, 395)]).layers[0].cut.alpha.sum()
     cut(sample(), (170, 10, 270, 110), method="adaptive")
 
@@ -53,7 +54,11 @@ def listen(settings: Settings, host: str, port: int) -> Listener:
     bound, port = opened.getsockname()[:2]
     address = ipaddress.ip_address(bound)
     if not address.is_loopback:
-        settings = replace(settings, public=True, token=settings.token or secrets.token_urlsafe(24))
+        settings = replace(settings, token=settings.token or secrets.token_urlsafe(24))
     name = "localhost" if address.is_unspecified else f"[{bound}]" if address.version == 6 else bound
     query = f"?token={quote(settings.token, safe='')}" if settings.token else ""
-    return Listener(create_app(settings), opened, f"http://{name}:{port}/{query}")
+    try:
+        return Listener(create_app(settings), opened, f"http://{name}:{port}/{query}")
+    except BaseException:
+        opened.close()
+        raise

@@ -1,100 +1,202 @@
-"""Following a recipe: quickly on a reduced copy of the photo, and in full for export."""
+"""From recipes to cuts: a quick draft on a reduced copy of the photo, and the real one at full size."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain, groupby
 
-import cv2
-import numpy as np
+from cachetools import LRUCache, cached
 
 from figureground.core.errors import InputError
-from figureground.core.geometry import Box, parse_box
+from figureground.core.geometry import Box, parse_box, reframe
+from figureground.core.instance import Instance
 from figureground.core.parallel import parallel_map
-from figureground.cutting import Cut, Prompt, Session, cut
-from figureground.cutting.hints import DROP, KEEP, Hints
-from figureground.images import Photo
-from figureground.server.cache import Cache, Upload
+from figureground.cutting import Cut, Prompt, Session
+from figureground.cutting.corrections import with_room
+from figureground.cutting.hints import Hints
+from figureground.cutting.session import Result
 from figureground.server.schemas import Hint, Recipe
-from figureground.server.settings import CUT_CACHE_BYTES
+from figureground.server.settings import CUT_CACHE_BYTES, Settings
+from figureground.server.strokes import overlaid, stroke_pixels
+from figureground.server.tiles import on_level, reduced
+from figureground.server.uploads import Upload, byte_cache
 
-PREVIEW_SIDE = 530  # The longest that a box is on the copy that previews are cut from: one pass of the edge network.
-
-
-def scale_between(source: Box, target: Box) -> tuple[float, float]:
-    return target.width / source.width, target.height / source.height
-
-
-def _stroke(hint: Hint, whole: Box, frame: Box) -> Hints:
-    """A hint's pixels on a copy of the photo."""
-    scale = scale_between(whole, frame)
-    points, radius = np.floor(np.multiply(hint.points, scale)).astype(np.int32), int(hint.radius * scale[0])
-    extent = Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist()).with_halo(radius, frame.shape)
-    if not extent.area:
-        raise InputError(f"a {hint.kind} hint lies outside the {whole.width} x {whole.height} photo")
-    marks, line = (np.zeros(extent.shape, np.uint8), (np.vstack([points[:1], points]) - extent[:2]).astype(np.int32))
-    cv2.polylines(marks, [line], False, (1,), max(1, 2 * radius))
-    return Hints(extent, marks.view(np.int8) * np.int8(KEEP if hint.kind == "keep" else DROP))
+DRAFT_SIDE = 530  # The longest that a box is on the copy that its draft is cut from.
+GROWN_SLACK = 0.03  # Of its size: what a box that grew for a hint leaves round the object.
+HYPOTHESES_KEPT = 4
 
 
-def _cache(budget: int, per_pixel: int) -> Cache[Cut]:
-    """Each cut counts with its window, and with its way back to the photo."""
-    return Cache(budget, lambda result: per_pixel * result.view.window.area + result.photo.pixels.nbytes)
+def _size(result: Result) -> int:
+    prompt, instance = result.prompt, result.instance
+    arrays = [instance.mask, instance.alpha, *(each.marks for each in (prompt.hints, prompt.painted) if each)]
+    return sum(array.nbytes for array in arrays if array is not None)
 
 
-class Kitchen:
-    """Makes cuts from recipes, and remembers the steps, so that one more hint costs one more step."""
+def _step_keys(upload: Upload, recipe: Recipe) -> list[str]:
+    """A name for the result before any hint, and after each."""
+    digest = hashlib.sha256((upload.id + recipe.model_dump_json(exclude={"name", "hints"})).encode())
+    keys = [digest.hexdigest()]
+    for hint in recipe.hints:
+        digest.update(hint.model_dump_json().encode())
+        keys.append(digest.hexdigest())
+    return keys
 
-    def __init__(self, base_of: Callable[[str, Photo], Cut]) -> None:
-        self._base_of = base_of
-        self._cuts, self._with_hypotheses = _cache(CUT_CACHE_BYTES * 3 // 4, 7), _cache(CUT_CACHE_BYTES // 4, 18)
 
-    def _first(self, upload: Upload, recipe: Recipe) -> Cut:
-        if recipe.base:
-            return self._base_of(recipe.base, upload.photo)
-        whole = upload.photo.frame
-        box = parse_box(recipe.box, whole) if recipe.box else None
-        level = upload.level_for(box if box and recipe.background == "outside" else whole, PREVIEW_SIDE)
-        scaled = box and box.scaled(*scale_between(whole, level.frame))
-        return cut(level, scaled, method=recipe.method, background=recipe.background, select=recipe.select)
+def _reframed(session: Session, prompt: Prompt, like: Result) -> Result:
+    """The same pixels, as the result of another prompt."""
+    extent, instance = session.view(prompt).extent, like.instance
+    alpha = None if instance.alpha is None else reframe(instance.alpha, instance.extent, extent)
+    instance = replace(instance, extent=extent, mask=instance.on(extent), alpha=alpha)
+    return replace(like, prompt=prompt, instance=instance)
 
-    def _best(self, upload: Upload, recipe: Recipe) -> Cut:
-        return self._cuts.get(self._key(upload, recipe), lambda: self._first(upload, recipe))
 
-    def hypotheses(self, upload: Upload, recipe: Recipe) -> Sequence[Cut]:
-        # They hang on a copy of the cut, so that they do not crowd other objects' cuts out of the cache.
-        return self._with_hypotheses.get(self._key(upload, recipe), self._best(upload, recipe).refine).hypotheses
+def _resumed(session: Session, level: int, prompt: Prompt, instance: Instance, hints: Sequence[Hint]) -> Result:
+    """Take up, on a level, a full-size instance that these hints have already shaped."""
+    frame = session.photo.frame
+    instance = reduced(instance, frame, level)
+    smart, painted = (overlaid([hint for hint in hints if hint.exact == exact], frame, level) for exact in (False, True))
+    box = prompt.box and on_level(prompt.box, level).intersection(frame)
+    return _reframed(session, replace(prompt, box=box, hints=smart, painted=painted), Result(prompt, instance, "given"))
+
+
+def _refined(session: Session, before: Result, hints: Hints) -> Result:
+    """Obey smart hints. Where they keep something outside the box, the box grows to hold all of that part."""
+    box, frame = before.prompt.figure_box, session.photo.frame
+    if box is None or (needed := hints.holding_kept(box)) == box:
+        return session.refine(before, hints)
+    roomy = with_room(box, needed, frame)
+    after = session.refine(replace(before, prompt=replace(before.prompt, box=roomy)), hints)
+    bounds = (after.instance.bounds or needed).union(needed)
+    slack = bounds.with_halo(1 + round(GROWN_SLACK * max(bounds.shape)), frame.shape)
+    return _reframed(session, replace(after.prompt, box=box.union(slack).intersection(roomy)), after)
+
+
+class CutCache:
+    """Makes cuts from recipes, and remembers the steps, so that one more hint costs one more step.
+
+    `stored` gives the mask that a recipe's `base` names.
+    """
+
+    def __init__(self, settings: Settings, stored: Callable[[str], Instance]) -> None:
+        self._settings, self._stored = settings, stored
+        self._results, self._lock = byte_cache(CUT_CACHE_BYTES, _size), threading.Condition()
+        # Requests for the same result, such as its tiles, wait for the first to compute it.
+        self._once = cached(self._results, lambda key, _: key, condition=self._lock)(lambda _, make: make())
+        self._hypotheses = cached(LRUCache(HYPOTHESES_KEPT), lambda key, _: key, threading.Lock())(
+            lambda _, first: first.hypotheses
+        )
+
+    def _latest(self, keys: Sequence[str], level: int | None) -> tuple[int, Result] | None:
+        """The last step that is known, of a draft on `level` or of the real cut."""
+        with self._lock:
+            known = (step for step in reversed(range(len(keys))) if (keys[step], level) in self._results)
+            return next(((step, self._results[keys[step], level]) for step in known), None)
+
+    def _session(self, upload: Upload, recipe: Recipe, level: int | None) -> Session:
+        """For a draft on `level`, or for the real cut."""
+        options = self._settings.options(recipe.chosen_method, recipe.quality if level is None else "fast")
+        return upload.session(level or 0, options)
 
     @staticmethod
-    def _key(upload: Upload, recipe: Recipe) -> str:
-        return upload.id + recipe.model_dump_json(exclude={"name", "pick", "hints"})
+    def _prompt(upload: Upload, recipe: Recipe, level: int = 0) -> Prompt:
+        box = recipe.box and on_level(parse_box(recipe.box, upload.photo.frame), level)
+        frame, inverted = upload.levels[level].frame, recipe.background == "inside"
+        if inverted and box in (None, frame):
+            raise InputError("with the background inside the box, give a box that leaves part of the photo outside")
+        return Prompt(box, inverted, recipe.select)
 
-    def preview(self, upload: Upload, recipe: Recipe) -> Cut:
-        def picked() -> Cut:
-            return self.hypotheses(upload, recipe)[: recipe.pick][-1] if recipe.pick > 1 else self._best(upload, recipe)
+    def _draft_level(self, upload: Upload, recipe: Recipe, hints: Sequence[Hint] = ()) -> int:
+        region = self._prompt(upload, recipe).figure_box or upload.photo.frame
+        for x, y in (point for hint in hints if hint.adds for point in hint.points):
+            region = region.union(Box(int(x), int(y), int(x) + 1, int(y) + 1))
+        return upload.level_for(region, DRAFT_SIDE)
 
-        digest = hashlib.sha256(f"{self._key(upload, recipe)}{recipe.pick}".encode())
-        keys = [digest.digest()]
-        for hint in recipe.hints:
-            digest.update(hint.model_dump_json().encode())
-            keys.append(digest.digest())
-        known = ((done, self._cuts.find(keys[done])) for done in range(len(recipe.hints), 0, -1))
-        done, result = next(((done, found) for done, found in known if found), None) or (0, picked())
-        for hint, key in zip(recipe.hints[done:], keys[done + 1 :], strict=True):
-            result = result.corrected(_stroke(hint, upload.photo.frame, result.photo.frame))
-            self._cuts.put(key, result)
-        return result
+    def _best(self, upload: Upload, recipe: Recipe, level: int | None) -> Cut:
+        """The method's first answer to the box."""
+        plain, session = recipe.unedited(), self._session(upload, recipe, level)
+        prompt = self._prompt(upload, plain, level or 0)
+        return Cut(session, self._once((_step_keys(upload, plain)[0], level), lambda: session.cut(prompt)))
 
-    def previews(self, upload: Upload, recipes: Sequence[Recipe]) -> list[Cut]:
-        return list(parallel_map(partial(self.preview, upload), recipes))
+    def hypotheses(self, upload: Upload, recipe: Recipe) -> Sequence[Cut]:
+        """The drafts that `pick` chooses among."""
+        best = self._best(upload, recipe, self._draft_level(upload, recipe))
+        return self._hypotheses(_step_keys(upload, recipe.unedited())[0], best)
 
-    def in_full(self, upload: Upload, recipe: Recipe, small: Cut | None = None) -> Cut:
-        """The recipe's preview, `small`, with its edges redrawn on the full photo."""
-        small, photo = small or self.preview(upload, recipe), upload.photo
-        if small.photo.frame == photo.frame:
-            return small
-        strokes = [_stroke(hint, photo.frame, photo.frame) for hint in recipe.hints]
-        box = parse_box(recipe.box, photo.frame) if recipe.box else None
-        prompt = Prompt(box, small.result.prompt.inverted, recipe.select)
-        prompt = prompt.with_hints(Hints.overlaid(strokes)) if strokes else prompt
-        session = Session(photo, small.session.segmenter)
-        return Cut(session, session.adopt(prompt, small.instance, small.photo.frame))
+    def _picked(self, upload: Upload, recipe: Recipe) -> Cut:
+        hypotheses = self.hypotheses(upload, recipe)
+        numbered = hypotheses[: recipe.pick][-1]
+        named = (each for each in chain([numbered], hypotheses) if each.origin == recipe.origin)
+        return next(named, numbered) if recipe.origin else numbered
+
+    def _start(self, upload: Upload, recipe: Recipe, level: int | None) -> tuple[int, Result]:
+        """The first step that has to be computed, with the number of hints that it holds."""
+        session = self._session(upload, recipe, level)
+        if recipe.base:
+            instance, prompt = self._stored(recipe.base), self._prompt(upload, recipe)
+            if prompt.figure_box and instance.extent.area:
+                prompt = replace(prompt, box=prompt.figure_box.union(instance.extent).intersection(upload.photo.frame))
+            held = recipe.hints[: recipe.applied]
+            return len(held), _resumed(session, level or 0, prompt, instance, held)
+        if recipe.pick == 1:
+            return 0, self._best(upload, recipe, level).result
+        picked = self._picked(upload, recipe)
+        return 0, session.adopt(self._prompt(upload, recipe, level or 0), picked.instance, picked.photo.frame)
+
+    def _matted(self, session: Session, key: str, level: int | None, result: Result) -> Result:
+        if result.instance.alpha is not None:
+            return result
+        if level is not None:  # A draft has a hard edge.
+            return replace(result, instance=replace(result.instance, alpha=result.instance.opacity))
+        return self._once((key, level, "alpha"), lambda: replace(result, instance=session.with_alpha(result)))
+
+    def _follow(self, upload: Upload, recipe: Recipe, level: int | None, soft: bool) -> Cut:
+        keys, session = _step_keys(upload, recipe), self._session(upload, recipe, level)
+        known, real = self._latest(keys, level), self._latest(keys, None)
+        if level is not None and real and (not known or real[0] >= known[0]):
+            # A draft goes on from the real cut that is on screen, so that only the new hint's part changes.
+            known = real[0], _resumed(session, level, real[1].prompt, real[1].instance, recipe.hints[: real[0]])
+        done, result = known or self._start(upload, recipe, level)
+        if not known:
+            self._once((keys[done], level), lambda: result)
+        frame = session.photo.frame
+        for exact, run in groupby(recipe.hints[done:], lambda hint: hint.exact):
+            for hints in [list(run)] if exact else ([hint] for hint in run):
+                pixels = Hints.overlaid([stroke_pixels(hint, frame, level or 0) for hint in hints])
+                if exact:
+                    step = partial(session.paint, self._matted(session, keys[done], level, result), pixels)
+                else:
+                    step = partial(_refined, session, result, pixels)
+                done += len(hints)
+                result = self._once((keys[done], level), step)
+        if soft:
+            return Cut(session, self._matted(session, keys[done], level, result))
+        return Cut(session, replace(result, instance=replace(result.instance, alpha=None)))
+
+    def cut(self, upload: Upload, recipe: Recipe, *, soft: bool = False) -> Cut:
+        """The real cut, which the page shows and exports. Its instance has alpha only with `soft`."""
+        return self._follow(upload, recipe, None, soft)
+
+    def cuts(self, upload: Upload, recipes: Sequence[Recipe], *, soft: bool = False) -> list[Cut]:
+        return list(parallel_map(partial(self.cut, upload, soft=soft), recipes))
+
+    def draft(self, upload: Upload, recipe: Recipe) -> tuple[Cut, int]:
+        """A quick likeness of the cut, and the level that it is on."""
+        level = self._draft_level(upload, recipe, recipe.hints)
+        return self._follow(upload, recipe, level, False), level
+
+    def pointed_at(self, upload: Upload, recipe: Recipe, x: float, y: float, visible: Box) -> Recipe:
+        """A recipe for the object under a point, as it appears in the visible part of the photo."""
+        level = upload.level_for(visible, DRAFT_SIDE // 2)
+        session, click = self._session(upload, recipe, level), Hint(kind="keep", points=[(x, y)])
+        pixel = stroke_pixels(click, session.photo.frame, level)
+        window = on_level(visible, level).union(pixel.extent).intersection(session.photo.frame)
+        part = Session(session.photo.crop(window), session.segmenter)
+        rough = part.refine(part.nothing(Prompt()), replace(pixel, extent=pixel.extent.within(window))).instance.bounds
+        bounds = (rough.moved(window.x0, window.y0) if rough else pixel.extent).scaled(2**level, 2**level)
+        box = bounds.with_halo(2 + round(2 * GROWN_SLACK * max(bounds.shape)), upload.photo.frame.shape)
+        boxed = recipe.model_copy(update={"box": tuple(map(float, box)), "select": "one"})
+        found, level = self.draft(upload, boxed)
+        holds_point = found.instance.on(stroke_pixels(click, found.photo.frame, level).extent).any()
+        return boxed if holds_point else boxed.model_copy(update={"hints": [click]})

@@ -1,33 +1,39 @@
 """The routes of a Label Studio ML backend."""
 
+import threading
 from typing import Any
 
-from fastapi import APIRouter
+from cachetools import LRUCache, cached
+from fastapi import APIRouter, HTTPException
 
 from figureground.core.errors import InputError
 from figureground.images import Photo
 from figureground.integrations.label_studio import MODEL_VERSION, Studio, predict
-from figureground.server.cache import Cache, Uploads
-from figureground.server.schemas import StudioRequest
+from figureground.server.uploads import Uploads
+from figureground.server.schemas import Quality, StudioRequest
 from figureground.server.settings import MAX_UPLOAD_BYTES, Settings
+
+ADDRESSES_KEPT = 1000
 
 
 def studio_router(uploads: Uploads, settings: Settings) -> APIRouter:
-    router, ids = APIRouter(prefix="/label-studio"), Cache[str](2**27, len)
+    router = APIRouter(prefix="/label-studio")
     if settings.label_studio and not settings.label_studio.startswith(("http://", "https://")):
         raise InputError(
             f"the Label Studio address must start with http:// or https://, unlike {settings.label_studio}"
         )
 
-    def photo_at(address: str) -> Photo:
+    @cached(LRUCache(ADDRESSES_KEPT), lock=threading.Lock())
+    def fetch(address: str) -> str:
         if not settings.label_studio:
             raise InputError("start the service with --label-studio URL, so that it may fetch photos from there")
-        if (upload := uploads.find(ids.find(address))) is None:
-            upload = uploads.add(
-                Studio(settings.label_studio, settings.label_studio_token, MAX_UPLOAD_BYTES).fetch(address)
-            )
-            ids.put(address, upload.id)
-        return upload.photo
+        return uploads.add(Studio(settings.label_studio, settings.label_studio_token, MAX_UPLOAD_BYTES).fetch(address)).id
+
+    def photo_at(address: str) -> Photo:
+        try:
+            return uploads[fetch(address)].photo
+        except HTTPException:  # The photo has left the cache.
+            return uploads[fetch.__wrapped__(address)].photo
 
     @router.get("/health")
     @router.post("/setup")
@@ -37,12 +43,12 @@ def studio_router(uploads: Uploads, settings: Settings) -> APIRouter:
         return {"status": "UP", "model_version": MODEL_VERSION}
 
     @router.post("/predict")
-    def predict_tasks(request: StudioRequest) -> dict[str, list[dict[str, Any]]]:
+    def predict_tasks(request: StudioRequest, quality: Quality | None = None) -> dict[str, list[dict[str, Any]]]:
         """A brush mask for the rectangle or key points just drawn on the first task."""
         prompts = request.params.context.result if request.params.context else []
         return {
             "results": [
-                predict(task, request.label_config, [] if n else prompts, photo_at)
+                predict(task, request.label_config, [] if n else prompts, photo_at, **settings.options(None, quality))
                 for n, task in enumerate(request.tasks)
             ]
         }

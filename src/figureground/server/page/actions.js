@@ -1,95 +1,164 @@
-// What buttons and keys do.
+// What buttons and keys do when one transition is not enough.
 
-import { ask, saveCorrection, send } from "./service.js";
-import { fit } from "./stage.js";
-import { active, change, changeRecipe, placed, say, set, state, withNewObject } from "./state.js";
-import { recall, remember } from "./storage.js";
+import { finishRequest } from "./effects/cutting.js";
+import { active, allFine, isSaved, objects, saveFailure, unstacked } from "./selectors.js";
+import { ask, datasetPath, request, upload } from "./service.js";
+import { covers, objectAt } from "./stage/hits.js";
+import { dispatch, state, until, watch } from "./store.js";
 
-const ENDINGS = { png: "-cutout.png", mask: "-mask.png", psd: ".psd", ora: ".ora", coco: "-coco.json", labelme: ".json" };
-let opening = 0;
+const LOOK_MS = 600; // Masks must have been on screen this long to be approved, which a double click is not.
+/** @type {Record<string, string>} */
+const ENDINGS = {
+  png: "-cutout.png",
+  jpg: "-cutout.jpg",
+  mask: "-mask.png",
+  psd: ".psd",
+  ora: ".ora",
+  coco: "-coco.json",
+  labelme: ".json",
+};
+let shownAt = 0;
 
-export async function open(source) {
-  const turn = ++opening;
-  say("Opening…");
-  const { object, ...info } = await send(source);
-  const photo = { ...info, source, key: object ? `${info.id}:${source.key}` : info.id };
-  photo.picture = await createImageBitmap(await (await ask(photo, "preview")).blob());
-  const saved = (await recall(`work:${photo.key}`)) ?? { work: withNewObject(undefined, object), past: [], future: [] };
-  if (turn !== opening) return;
-  set({ photo, ...saved, masks: new Map(), ticks: [], tool: object ? "keep" : "box" });
-  const margin = object && Math.max(object.box[2] - object.box[0], object.box[3] - object.box[1]) / 3;
-  fit(object?.box.map((value, side) => value + (side < 2 ? -margin : margin)));
-  say(placed().length ? "" : "Drag a box round the object.");
-  await remember("source", source);
-}
+watch(
+  (state) => [
+    state.doc?.storageKey,
+    state.grid?.page,
+    !state.wanted && objects(state).every(({ id }) => state.masks[id]),
+  ],
+  () => {
+    shownAt = performance.now();
+  },
+);
+const hasBeenSeen = () => performance.now() - shownAt > LOOK_MS;
 
-export const openFile = (file) => file && open({ name: file.name, file });
-export const openSample = () => open({ name: "coffee.jpg", key: "" });
-export const entryIndex = () => state.folder.entries.findIndex((entry) => entry.key === state.photo?.source.key);
-
-export async function step(by) {
-  const entry = state.folder.entries[entryIndex() + by];
-  if (entry) await open(entry);
-}
-
-export async function save() {
-  const entry = state.folder.entries[entryIndex()];
-  if (!state.folder.review || !entry || !active().placed) return;
-  await saveCorrection(entry.key, active().recipe);
-  entry.reviewed = true;
-  set();
-  await step(1);
-  say("Saved.");
-}
-
-export function addObject() {
-  if (active().placed && !state.folder.review) change(withNewObject(state.work));
-  set({ tool: "box" });
-  say("Drag a box round the next object.");
-}
-
-export function removeObject(id = state.work.active) {
-  const objects = state.work.objects.filter((object) => object.id !== id);
-  change(objects.length ? { objects, active: objects.at(-1).id } : withNewObject());
-}
-
-export function moveObject(id, by) {
-  const objects = [...state.work.objects];
-  const index = objects.findIndex((object) => object.id === id);
-  objects.splice(index + by, 0, ...objects.splice(index, 1));
-  change({ objects, ordered: true });
-}
-
-export const findMainObject = () => changeRecipe({ box: null, base: null, background: "outside", pick: 1, hints: [] });
-
-export function choose(option, value) {
-  const method = option === "background" && value === "inside" ? { method: "adaptive" } : {};
-  changeRecipe({ [option]: value, ...method, pick: 1, base: null }, { place: false });
-}
-
-export function pick(number) {
-  if (active().placed && number <= state.hypotheses.list.length) changeRecipe({ pick: number });
-}
-
-export async function exportAs(format) {
-  if (!placed().length) return;
-  const { photo } = state;
-  say("Exporting at full size…");
-  const wanted = {
-    objects: placed().map((object) => object.recipe),
-    ordered: state.work.ordered,
-    format: format === "clipboard" ? "png" : format,
-    photo_name: photo.source.name,
-  };
-  const file = ask(photo, "export", wanted).then((response) => response.blob());
-  if (format === "clipboard") {
-    if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost or over HTTPS.");
-    await navigator.clipboard.write([new ClipboardItem({ "image/png": file })]);
-    return say("Copied.");
+/**
+ * Show a busy sign during a job, and start no second one.
+ * @param {string} text
+ * @param {() => Promise<unknown>} job
+ */
+async function whileBusy(text, job) {
+  if (state.busy) return;
+  dispatch("set", { busy: text });
+  try {
+    await job();
+  } finally {
+    dispatch("set", { busy: null });
   }
-  const download = photo.source.name.replace(/\.[^.]*$/, "") + ENDINGS[format];
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(await file), download });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  say(`Exported ${download}`);
+}
+
+/** @param {File | null | undefined} file */
+export const openFile = (file) => file && dispatch("want", { file, name: file.name });
+
+/**
+ * Select the object at a point of the photo, or take the one that would be cut there.
+ * @param {Point} point
+ */
+export function take(point) {
+  const [known, mask] = [objectAt(state, point), state.preview?.mask];
+  if (known) dispatch("select", known.id);
+  else if (Array.isArray(state.preview?.of) && mask && covers(mask, point)) dispatch("addObject", mask.recipe);
+  else dispatch("set", { taking: point });
+}
+
+/** @param {Hint} hint */
+export function applyHint(hint) {
+  if (active(state)) dispatch("addHint", hint);
+  else if (hint.kind === "keep") take(hint.points[0]);
+  else dispatch("say", "Select or add an object first.");
+}
+
+export function startNewObject() {
+  dispatch("select", null);
+  dispatch("setTool", "box");
+  dispatch("say", "Click the next object, or drag a box round it.");
+}
+
+/** @param {File | undefined} file */
+export async function setBackgroundPicture(file) {
+  if (file) dispatch("setFinish", { background: undefined, picture: { file, id: (await upload(file)).id } });
+}
+
+/** The file is made from the masks on screen, so it waits for them. @param {string} format */
+async function exported(format) {
+  await until((state) => allFine(state) && !unstacked(state));
+  const { doc, masks } = state;
+  const failed = objects(state).find((object) => masks[object.id].error);
+  if (!doc || failed) throw new Error(`${failed?.name} has no mask: ${failed && masks[failed.id].error}`);
+  const ordered = doc.work.ordered || state.stacking !== null;
+  /** @type {Blob} */
+  const file = await ask(doc, "export", { ...finishRequest(state), ordered, format, photo_name: doc.name });
+  return { file, name: (doc.name.split("/").at(-1) ?? "").replace(/\.[^.]*$/, "") + ENDINGS[format] };
+}
+
+/** @param {string} format */
+export async function exportPhoto(format) {
+  if (!objects(state).length) return;
+  await whileBusy("Exporting…", async () => {
+    if (format === "clipboard") {
+      if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost or over HTTPS.");
+      await navigator.clipboard.write([new ClipboardItem({ "image/png": exported("png").then(({ file }) => file) })]);
+      return dispatch("say", "Copied.");
+    }
+    const { file, name } = await exported(format);
+    const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: name });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    dispatch("say", `Exported ${name}`);
+  });
+}
+
+/**
+ * Start a long job in the service, on what is stored.
+ * @param {string} route
+ * @param {() => object} body
+ */
+const startTask = (route, body) =>
+  whileBusy("Saving…", async () => {
+    await until(({ doc }) => isSaved(doc) || Boolean(saveFailure(doc)));
+    if (!isSaved(state.doc)) throw new Error("This photo's last edit is not saved. Change it or undo it first.");
+    dispatch("sourceArrived", await request(datasetPath(route), body()));
+  });
+
+/** @param {string} format */
+export const exportDataset = (format) =>
+  startTask("export", () => ({ ...finishRequest(state), objects: undefined, format }));
+
+/** @param {boolean} backwards */
+export const track = (backwards) =>
+  state.source.kind === "clip" && startTask("track", () => ({ photo: state.doc?.stored?.key, backwards }));
+
+export const stopTask = () => request(datasetPath("stop"), {});
+
+export function approveAndGoOn() {
+  if (!state.doc?.stored || state.wanted || !allFine(state) || !hasBeenSeen()) return;
+  dispatch("approveAll");
+  dispatch("step", 1);
+}
+
+/** The masks in the grid that its Approve button would approve. @param {Grid} grid */
+export const approvable = ({ page, seen, skipped }) =>
+  (page?.rows ?? []).filter(
+    ({ key = 0, state }) => seen.includes(key) && !skipped.includes(key) && state !== "approved",
+  );
+
+export async function approveGrid() {
+  const rows = state.grid ? approvable(state.grid) : [];
+  if (!rows.length || !hasBeenSeen()) return;
+  await whileBusy("Approving…", async () => {
+    const chosen = rows.map(({ photo, key, version }) => ({ photo, key, version }));
+    const { actions, conflicts } = await request(datasetPath("approvals"), { objects: chosen });
+    dispatch("gridChanged", actions);
+    const left = conflicts ? ` ${conflicts} were changed elsewhere, and are not approved.` : "";
+    dispatch("say", `Approved ${rows.length - conflicts}.${left}`, conflicts > 0);
+  });
+}
+
+export async function undoGridApproval() {
+  const actions = state.grid?.approvals ?? [];
+  if (!actions.length) return;
+  await whileBusy("Undoing…", async () => {
+    await request(datasetPath("history"), { actions, undone: true });
+    dispatch("gridChanged", []);
+    dispatch("say", "The approval is taken back.");
+  });
 }

@@ -1,57 +1,76 @@
-// Wires the page together, and opens what was open before.
+// Wires the page together.
 
-import * as actions from "./actions.js";
-import { listenToPointers } from "./gestures.js";
+import { openFile } from "./actions.js";
+import { keepCutting } from "./effects/cutting.js";
+import { keepOpening } from "./effects/opening.js";
+import { keepSaving } from "./effects/saving.js";
 import { listenToKeys } from "./keys.js";
-import { byId, drawPanels } from "./panels.js";
-import { keepResultsFresh } from "./results.js";
-import { listFolder } from "./service.js";
-import { fit } from "./stage.js";
-import { change, complain, onChange, set, travel } from "./state.js";
-import { recall, remember } from "./storage.js";
+import { status } from "./selectors.js";
+import { listenToPointers } from "./stage/gestures.js";
+import { keepOverlayDrawn } from "./stage/overlay.js";
+import { keepSceneDrawn } from "./stage/scene.js";
+import { complain, dispatch, state, watch } from "./store.js";
+import { render } from "./vendor/lit-html.js";
+import { gridView } from "./views/grid.js";
+import { headerView } from "./views/header.js";
+import { panelView } from "./views/panel.js";
+import { noticesView, timelineView, toolsView } from "./views/stage.js";
 
-function on(type, selector, action) {
-  for (const target of selector ? document.querySelectorAll(selector) : [window]) {
-    target.addEventListener(type, (event) => Promise.resolve(action(target, event)).catch(complain));
-  }
+const VIEWS = {
+  header: headerView,
+  tools: toolsView,
+  notices: noticesView,
+  timeline: timelineView,
+  panel: panelView,
+  grid: gridView,
+};
+const MESSAGE_MS = 5000;
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+function renderViews() {
+  const { classList, dataset } = document.body;
+  classList.toggle("empty", !state.doc);
+  classList.toggle("browsing", state.grid !== null);
+  classList.toggle("panel-open", state.panel);
+  dataset.status = status(state);
+  for (const [id, view] of Object.entries(VIEWS)) render(view(state), byId(id));
 }
 
-on("click", "#open, #choose", () => byId("file").click());
-on("change", "#file", (input) => actions.openFile(input.files[0])?.finally(() => (input.value = "")));
-on("dragover", null, (_, event) => event.preventDefault());
-on("drop", null, (_, event) => (event.preventDefault(), actions.openFile(event.dataTransfer.files[0])));
-on("paste", null, (_, event) => actions.openFile(event.clipboardData.files[0]));
-on("click", "#sample", actions.openSample);
-on("click", "#previous", () => actions.step(-1));
-on("click", "#next", () => actions.step(1));
-on("click", "#undo", () => travel("past", "future"));
-on("click", "#redo", () => travel("future", "past"));
-on("click", "#save", actions.save);
-on("click", "#add", actions.addObject);
-on("click", "#auto", actions.findMainObject);
-on("click", "#fit", () => fit());
-on("click", "#restack", () => change({ ordered: false }));
-on("click", "[data-tool]", (button) => set({ tool: button.dataset.tool }));
-on("click", "[data-setting] button", (button) => set({ ground: button.value }));
-on("click", "[data-choice] button", (button) => actions.choose(button.parentElement.dataset.choice, button.value));
-on("click", "[data-format]", (button) => (byId("formats").hidePopover(), actions.exportAs(button.dataset.format)));
-on("change", "#borders", (input) => set({ borders: input.checked }));
-on("input", "#brush", (input) => set({ brush: +input.value }));
-listenToPointers();
+// The pointer and the view change at every frame, and concern the canvases alone.
+watch(({ cursor, view, gesture, preview, ...rest }) => Object.values(rest), renderViews);
+watch(
+  ({ grid }) => [grid !== null],
+  () => byId(state.grid ? "grid" : "stage").focus(),
+);
+watch(
+  ({ message }) => [message],
+  () => {
+    const { message } = state;
+    const lasting = message?.error || message?.text.includes("\n");
+    if (message && !lasting) setTimeout(() => state.message === message && dispatch("say", ""), MESSAGE_MS);
+  },
+);
+
+const file = /** @type {HTMLInputElement} */ (byId("file"));
+file.addEventListener("change", () => {
+  openFile(file.files?.[0]);
+  file.value = "";
+});
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  openFile(event.dataTransfer?.files[0]);
+});
+document.addEventListener("paste", (event) => openFile(event.clipboardData?.files[0]));
+addEventListener("unhandledrejection", (event) => complain(event.reason));
+
+listenToPointers(/** @type {HTMLCanvasElement} */ (byId("stage")));
 listenToKeys();
-keepResultsFresh();
-onChange(drawPanels);
-drawPanels();
-
-async function start() {
-  const folder = await listFolder();
-  set({ folder });
-  // A service started on other files opens those, and not the last photo.
-  const served = folder.entries[0]?.name ?? "";
-  const last = (await recall("served")) === served ? await recall("source") : null;
-  const source = last && (!last.key || folder.entries.some((entry) => entry.key === last.key)) ? last : folder.entries[0];
-  await remember("served", served);
-  if (source) await actions.open(source);
-}
-
-start().catch(complain);
+keepSceneDrawn();
+keepOverlayDrawn();
+keepCutting();
+keepSaving();
+keepOpening();
+renderViews();
