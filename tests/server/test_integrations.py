@@ -111,3 +111,12 @@ def test_the_cvat_handler_answers_in_both_of_cvats_forms():
     assert cvat.handler(context, SimpleNamespace(body={"image": "AAAA"})).status_code == 400
     function = yaml.safe_load((Path(__file__).parents[2] / "integrations/cvat/function.yaml").read_text())
     assert (function["metadata"]["annotations"]["type"], function["spec"]["handler"]) == ("interactor", "main:handler")
+
+
+def test_the_cvat_answer_for_a_large_object_is_small_unless_the_raster_is_asked_for(monkeypatch):
+    monkeypatch.setattr(cvat, "RASTER_PIXELS", 1000)
+    body = {"image": base64.b64encode(encoded(IMAGE)).decode(), "obj_bbox": [[45, 15], [135, 105]]}
+    answer = cvat.interact(body | {"neg_points": [[90, 25]]})
+    assert answer["shapes"] and len(json.dumps(answer)) < 2000
+    monkeypatch.setenv("FIGUREGROUND_CVAT_RASTER", "1")
+    assert np.sum(cvat.interact(body)["mask"]) == pytest.approx(MASK.sum(), rel=0.05)

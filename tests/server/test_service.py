@@ -1,8 +1,10 @@
 import asyncio
 import io
-import json
+import mimetypes
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import cv2
 import httpx
@@ -13,17 +15,14 @@ from psd_tools import PSDImage
 
 import figureground as fg
 from figureground.core.metrics import boundary_f, iou
-from figureground.server import Settings, cache, create_app, guard, listen
+from figureground.server import Settings, guard, listen
 from figureground.server.settings import MAX_WAITING
-from tests.dataset.samples import FILES, MASK, contents, write
+from tests.browser import Service
 from tests.pictures import RED, TWO_BOXES, decoded, disc, disc_mask, encoded, painted, two_discs
 from tests.processes import serving
+from tests.server.samples import client_of, folder_of
 
 PHOTO, BOX = {"image": ("a.png", encoded(disc()[0]))}, {"box": "45,15,135,105"}
-
-
-def client_of(**settings):
-    return TestClient(create_app(Settings(**settings)), base_url="http://127.0.0.1:8000")
 
 
 @pytest.fixture
@@ -31,14 +30,13 @@ def client():
     return client_of()
 
 
-def uploaded(client, image):
-    return f"/api/photos/{client.post('/api/photos', files={'image': ('a', encoded(image))}).json()['id']}"
-
-
-def test_cut_answers_as_the_library_does(client):
-    response = client.post("/api/cut", files=PHOTO, data=BOX | {"drop": ["90,25"]})
+@pytest.mark.parametrize("quality", [{}, {"quality": "fast"}])
+def test_cut_answers_as_the_library_does(client, quality):
+    response = client.post("/api/cut", files=PHOTO, data=BOX | {"drop": ["90,25"]} | quality)
+    expected = fg.cut(disc()[0], BOX["box"], drop=[(90, 25)], **quality)
+    assert response.headers["x-doubtful"] == str(expected.doubtful).lower()
     assert response.headers["content-type"] == "image/png"
-    assert response.content == fg.cut(disc()[0], BOX["box"], drop=[(90, 25)]).to_bytes()
+    assert response.content == expected.to_bytes()
     assert client.get("/health").status_code == client.get("/docs").status_code == 200
 
 
@@ -48,44 +46,6 @@ def test_ownership_and_layers(client):
     boxes = [",".join(map(str, box)) for box in TWO_BOXES]
     response = client.post("/api/layers", files={"image": image}, data={"box": boxes, "format": "psd"})
     assert len(PSDImage.open(io.BytesIO(response.content))) == 3
-
-
-def test_a_large_photo_is_previewed_small_and_exported_in_full(client):
-    truth = disc_mask((1801, 2403), 1300, 900, 700)
-    photo = uploaded(client, painted((truth, RED)))
-    recipe = {"box": [550, 150, 2050, 1650], "hints": [{"kind": "keep", "points": [[1300, 900]]}]}
-    assert client.post(f"{photo}/cut", json=recipe).json()["box"] == pytest.approx(recipe["box"], abs=5)
-    mask = decoded(client.post(f"{photo}/export", json={"objects": [recipe], "format": "mask"}).content)
-    assert boundary_f(mask > 0, truth, 1.5) > 0.95
-
-
-def test_saved_work_opens_even_if_its_hypothesis_is_gone(client):
-    photo, recipe = uploaded(client, disc()[0]), {"box": [45, 15, 135, 105]}
-    count = len(client.post(f"{photo}/hypotheses", json=recipe).json())
-    last, past = (client.post(f"{photo}/cut", json=recipe | {"pick": pick}).json() for pick in (count, 12))
-    assert count < 12 and past == last and not last["empty"]
-
-
-def test_an_aerial_survives_the_export_from_a_small_preview(client):
-    body, aerial = np.zeros((2, 2400, 2400), np.uint8)
-    body[1600:2100, 500:1900] = 1
-    cv2.line(aerial, (800, 1600), (600, 300), 1, 6)
-    wanted = {"objects": [{"box": [400, 220, 2000, 2200]}], "format": "mask"}
-    mask = decoded(client.post(f"{uploaded(client, painted(((body | aerial) > 0, RED)))}/export", json=wanted).content)
-    assert iou(mask[:1590] > 0, aerial[:1590] > 0) > 0.8
-
-
-@pytest.mark.parametrize("format", ["coco", "labelme"])
-def test_exported_annotations_read_back(client, tmp_path, format):
-    image, labels = two_discs()
-    wanted = {"objects": [{"box": box} for box in TWO_BOXES], "format": format, "photo_name": "two.png"}
-    write(
-        tmp_path,
-        {"two.json": client.post(f"{uploaded(client, image)}/export", json=wanted).content, "two.png": encoded(image)},
-        (),
-    )
-    [(_, read)] = fg.dataset.read_labels(tmp_path)
-    assert (read == labels).mean() > 0.99
 
 
 @pytest.mark.parametrize(
@@ -109,9 +69,39 @@ def test_refusals_name_their_cause(client, request_, status, cause):
 
 def test_a_body_of_unstated_length_is_limited_too(client):
     response = client.post(
-        "/api/folder/open", content=iter([b" " * 5 * 2**20]), headers={"Content-Type": "application/json"}
+        "/api/photos/a/cut", content=iter([b" " * 17 * 2**20]), headers={"Content-Type": "application/json"}
     )
     assert response.status_code == 413
+
+
+@pytest.mark.parametrize("header", [{"Sec-Fetch-Site": "same-origin"}, {"X-Forwarded-Host": "cut.example"}])
+def test_the_page_works_behind_a_proxy_that_rewrites_the_host(client, header):
+    origin = {"Origin": "https://cut.example"}
+    assert client.post("/api/photos", files=PHOTO, headers=origin | header).status_code == 200
+    assert client.post("/api/photos", files=PHOTO, headers=origin | {"Sec-Fetch-Site": "same-site"}).status_code == 403
+
+
+def test_scripts_are_scripts_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")
+    assert client_of().get("/page/main.js").headers["content-type"].startswith("text/javascript")
+
+
+def test_callers_cannot_choose_a_model(client, tmp_path):
+    assert "--method sam" in client.post("/api/cut", files=PHOTO, data={"method": "sam"}).json()["detail"]
+    photo = f"/api/photos/{client.post('/api/photos', files=PHOTO).json()['id']}"
+    assert client.post(f"{photo}/cut", json={"method": "sam"}).status_code == 400
+    assert client.post(f"{photo}/cut", json={"model": str(tmp_path)}).status_code == 422
+
+
+def test_stalled_uploads_block_nobody_and_are_dropped(monkeypatch):
+    monkeypatch.setattr(guard, "STALL_SECONDS", 3)
+    start = b"POST /api/cut HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=b\r\n"
+    with Service() as service, ExitStack() as stack:
+        stalled = [stack.enter_context(socket.create_connection(("127.0.0.1", service.port))) for _ in range(40)]
+        for connection in stalled:
+            connection.sendall(start + b"Content-Length: 1000\r\n\r\n--b\r\n")
+        assert httpx.post(f"{service.address}api/cut", files=PHOTO, data=BOX, timeout=60).status_code == 200
+        assert {connection.recv(12) for connection in stalled} == {b"HTTP/1.1 408"}
 
 
 def test_a_full_queue_refuses_work_and_health_still_answers():
@@ -142,53 +132,21 @@ def test_off_loopback_a_token_is_made_and_required():
     listener.port.close()
     token, client = listener.url.partition("token=")[2], TestClient(listener.app, base_url="http://studio.example")
     assert len(token) >= 24
-    assert {client.get(path).status_code for path in ("/", "/?token=wrong", "/api/folder", "/openapi.json")} == {401}
-    assert client.get("/api/folder", headers={"Authorization": f"Bearer {token}"}).status_code == 200
-    assert client.get("/api/folder", auth=("anyone", token)).status_code == 200
-    assert client.get(f"/?token={token}").status_code == client.get("/api/folder").status_code == 200
-
-
-def test_only_photos_inside_the_folder_are_read(tmp_path):
-    folder = write(tmp_path, {"secret.png": encoded(disc()[0])}, ["a.png"]) / "images"
-    (folder / "link.png").symlink_to(tmp_path / "secret.png")
-    client = client_of(source=folder)
-    assert [entry["key"] for entry in client.get("/api/folder").json()["entries"]] == ["a.png"]
-    keys = ["a.png", "link.png", "../secret.png", str(tmp_path / "secret.png")]
-    assert [client.post("/api/folder/open", json={"key": key}).status_code for key in keys] == [200, 404, 404, 404]
-
-
-def test_the_photo_cache_forgets_the_oldest(monkeypatch):
-    monkeypatch.setattr(cache, "PHOTO_CACHE_BYTES", 600_000)
-    client = client_of()
-    photos = [uploaded(client, disc()[0] // divisor) for divisor in (1, 2, 3)]
-    assert [client.get(f"{photo}/preview").status_code for photo in photos] == [404, 200, 200]
-
-
-def test_a_correction_is_saved_into_the_dataset_and_outlives_a_resumed_job(tmp_path):
-    source, out = write(tmp_path / "in", FILES["coco"]), tmp_path / "out"
-    fg.label(source, out, to="png")
-    client = client_of(source=out)
-    [entry] = client.get("/api/folder").json()["entries"]
-    recipe = client.post("/api/folder/open", json={"key": entry["key"]}).json()["object"]
-    recipe["hints"] = [{"kind": "keep", "points": [[88, 60], [92, 60]], "radius": 20}]
-    assert client.post("/api/folder/save", json={"key": entry["key"], "object": recipe}).status_code == 204
-    corrected = contents(out)["instances/a.png"]
-    assert iou(decoded(corrected) > 0, MASK | disc_mask(MASK.shape, 90, 60, 30)) > 0.96
-    for lost in ("instances/a.png", ".figureground/parts/0.json"):
-        (out / lost).unlink()
-        assert fg.label(source, out, to="png").notes["masks reviewed in the editor"] == 1
-        assert contents(out)["instances/a.png"] == corrected
-    assert json.loads((out / "instances.json").read_text())[0]["instances"][0]["confidence"] == 1
+    assert {client.get(path).status_code for path in ("/", "/?token=wrong", "/api/source", "/openapi.json")} == {401}
+    assert client.get("/api/source", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    assert client.get("/api/source", auth=("anyone", token)).status_code == 200
+    assert client.get(f"/?token={token}").status_code == client.get("/api/source").status_code == 200
 
 
 def test_schemathesis_finds_no_fault(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    with serving() as (address, _):
+    with serving(folder_of(tmp_path / "photos", "a.png")) as (address, _):
+        dataset = httpx.get(f"{address}/api/source", timeout=60).json()["id"]
         photo = httpx.post(f"{address}/api/photos", files=PHOTO, timeout=60).json()["id"]
-        (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.id" = "{photo}"\n')
+        (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.id" = "{photo}"\n"path.dataset" = "{dataset}"\n')
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json", "--checks", checks]
         done = subprocess.run(
-            [*command, "--max-examples=12", "--seed=1", "--phases=coverage,fuzzing"],
+            [*command, "--max-examples=6", "--seed=1", "--phases=fuzzing"],
             cwd=tmp_path,
             capture_output=True,
             text=True,

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from figureground import images
-from figureground.core.errors import TooLargeError, needs_extra
+from figureground.core.errors import InputError, TooLargeError, needs_extra
 from figureground.core.instance import Instance
 from figureground.cutting.segmenter import make_segmenter
-from figureground.dataset import Edit, Job
+from figureground.dataset import Annotation, Edit, Job, LabelledPhoto
 from figureground.server.review import NO_MASK, trimmed
 from figureground.server.settings import MAX_FRAMES, Settings
 from figureground.server.tasks import Progress, StoppedError
@@ -22,22 +22,23 @@ CLIP_FORMATS = ("mots", "davis", "webm", "mp4")
 FRAMES_AT_ONCE = 100  # Are stored together, and taken back together.
 
 
-def _track_id(annotation: Any) -> int:
+def _track_id(annotation: Annotation) -> int:
     """A track has the key of the mask that it began with."""
-    return (annotation.extra or {}).get("track", annotation.key)
+    return annotation.shape.attributes.get("track_id", annotation.key)
 
 
-def _is_persons(annotation: Any) -> bool:
+def _is_persons(annotation: Annotation) -> bool:
     """Whether someone drew, corrected, approved or deleted it, so that tracking must leave it."""
-    extra = annotation.extra or {}
-    return "recipe" in extra or annotation.state == "approved" or (annotation.state == "deleted" and "lost" not in extra)
+    if annotation.state == "deleted":
+        return "lost" not in annotation.shape.attributes
+    return annotation.state == "approved" or annotation.extra is not None
 
 
-def _edit(frame: Any, track: int, old: Any, instance: Instance) -> Edit | None:
+def _edit(frame: LabelledPhoto, track: int, old: Annotation | None, instance: Instance) -> Edit | None:
     if not instance.area:
-        return old and Edit(annotation=old.key, version=old.version, deleted=True, extra={"track": track, "lost": True})
-    target = {"annotation": old.key, "version": old.version} if old else {"photo": frame.key, "version": frame.version}
-    return Edit(**target, instance=trimmed(instance), box=instance.bounds, label=instance.label, extra={"track": track})
+        return old and Edit(annotation=old.key, version=old.version, deleted=True, attributes={"lost": True})
+    target: dict[str, Any] = {"annotation": old.key, "version": old.version} if old else {"photo": frame.key, "version": frame.version}
+    return Edit(**target, instance=trimmed(instance), box=instance.bounds, label=instance.label, attributes={"track_id": track})
 
 
 class ServedClip:
@@ -64,11 +65,17 @@ class ServedClip:
     def track(self, job: Job, key: int, backwards: bool, progress: Progress) -> list[str]:
         """Follow a frame's objects to one end of the clip. Gives the lines of a report."""
         keys = self._keys(job)
-        start = next(number for number, each in keys.items() if each == job.photo(key).key)
+        objects = [each for each in job.photo(key).annotations if each.instance]
+        if not objects or (start := next((number for number, each in keys.items() if each == key), None)) is None:
+            raise InputError("tracking starts from a frame that has objects")
         numbers = range(start, -1, -1) if backwards else range(start, len(self._clip))
-        labels = {_track_id(each): each.label for each in job.photo(key).annotations if each.instance}
+        labels = {_track_id(each): each.label for each in objects}
         tracker = Tracker[int](make_segmenter(quality=self._settings.quality))
-        edits: list[Edit | None] = []
+        edits: list[Edit | None] = [
+            Edit(annotation=each.key, version=each.version, attributes={"track_id": each.key})
+            for each in objects
+            if "track_id" not in each.shape.attributes
+        ]
         done = 0
         with suppress(StoppedError):
             for done, (number, photo) in enumerate(zip(numbers, self._clip.read(numbers), strict=True)):

@@ -33,7 +33,7 @@ def _write_cutouts(review: Review, out: str, wanted: DatasetExport, progress: Pr
             problems.append(one_line(f"{row.name}: {error}"))
             continue
         stem = "/".join(map(safe_name, posixpath.splitext(row.name)[0].split("/")))
-        storage.write(f"{out}/{unique_name(stem, taken)}.png", data)
+        storage.write(f"{out}/{unique_name(stem, taken)}.png", [data])
     skipped = [f"{page.total - len(rows)} photos have no objects."] if len(rows) < page.total else []
     return [f"{len(rows) - len(problems)} pictures.", *skipped, *problems]
 

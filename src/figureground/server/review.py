@@ -4,6 +4,7 @@ import math
 import threading
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from figureground.core.errors import InputError
 from figureground.core.geometry import Box, bounding_box, reframe
 from figureground.core.instance import Instance
 from figureground.core.text import one_line
-from figureground.dataset import Conflict, Edit, Job
+from figureground.dataset import Annotation, Conflict, Edit, Job, storage
 from figureground.server import dataset_schemas as schemas
 from figureground.server.recipes import CutCache
 from figureground.server.schemas import Recipe
@@ -54,9 +55,13 @@ class Review:
         return self._remembered(base, lambda: self._read_mask(base))
 
     def upload(self, key: int) -> Upload:
+        if self.job.is_folder and not storage.is_remote(folder := self.job.folder):
+            name = self.job.photo(key).name
+            if not Path(folder, name).resolve().is_relative_to(Path(folder).resolve()):
+                raise InputError(f"{name} is a link that leads out of the served folder")
         return self.uploads.add(self.job.read_photo(key))
 
-    def recipe(self, photo: int, annotation: Any, frame: Box) -> Recipe:
+    def recipe(self, photo: int, annotation: Annotation, frame: Box) -> Recipe:
         """The recipe whose result is the stored mask."""
         base = f"{photo}:{annotation.key}:{annotation.version}"
         self._remembered(base, lambda: annotation.instance or NO_MASK)
@@ -97,14 +102,13 @@ class Review:
             history=history,
         )
 
-    def _edit(self, key: int, edits: schemas.Edits, edit: schemas.ObjectEdit, extras: dict[int, Any]) -> Edit:
+    def _edit(self, key: int, edits: schemas.Edits, edit: schemas.ObjectEdit) -> Edit:
         fields: dict[str, Any] = {"label": edit.label, "approved": edit.approved, "deleted": edit.deleted or None}
         if edit.recipe:
             cut = self.cuts.cut(self.upload(key), edit.recipe, soft=edits.soft)
             prompt = cut.result.prompt
             recipe = edit.recipe.model_dump(include=RECIPE_FIELDS, mode="json")
-            extra = (extras.get(edit.key or -1) or {}) | {"recipe": recipe}
-            fields |= {"instance": trimmed(cut.instance), "box": prompt.figure_box or cut.bounds, "extra": extra}
+            fields |= {"instance": trimmed(cut.instance), "box": prompt.figure_box or cut.bounds, "extra": {"recipe": recipe}}
         if edit.key is not None and edit.version:
             return Edit(annotation=edit.key, version=edit.version, **fields)
         if edit.key is not None or not edit.recipe or not edit.label:
@@ -117,10 +121,10 @@ class Review:
         if repeated := [action for action in self.job.history(key) if action.id == edits.action]:
             keys = repeated[0].annotations
         else:
-            extras = {each.key: each.extra for each in stored.annotations}
-            if stored.version != edits.version or any(e.key is not None and e.key not in extras for e in edits.edits):
+            known = {None, *(each.key for each in stored.annotations)}
+            if stored.version != edits.version or any(edit.key not in known for edit in edits.edits):
                 raise Conflict(f"{stored.name} or its objects have changed since they were opened")
-            keys = list(self.job.apply([self._edit(key, edits, e, extras) for e in edits.edits], edits.action).versions)
+            keys = list(self.job.apply([self._edit(key, edits, edit) for edit in edits.edits], edits.action).versions)
         return schemas.Saved(**dict(self.photo(key)), keys=keys)
 
     def approve(self, objects: list[schemas.ObjectVersion]) -> schemas.Approved:

@@ -38,7 +38,7 @@ async function send(doc, work) {
     deleted: !is,
     label: is?.name === was?.name ? undefined : is?.name,
     recipe: is?.recipe === was?.recipe ? undefined : is?.recipe,
-    approved: is?.approved,
+    approved: is?.approved || (is && was?.approved ? false : undefined),
   }));
   const body = { action: work.stamp, version: doc.stored?.version, soft: !state.hard, edits };
   const answer = await orError(request(datasetPath(`photos/${doc.stored?.key}/edits`), body));

@@ -132,7 +132,7 @@ function finishOptions(state) {
 const historyList = (history) =>
   html`<details id="history"><summary>History</summary><ol>${history.map(
     (action) =>
-      html`<li class="row"><span class=${action.undone ? "undone" : ""}>${action.changes.join(", ")}</span>
+      html`<li class="row"><span class=${action.undone ? "undone" : ""}>${action.changes.join(", ").replace("approved", "approval")}</span>
       <button class="quiet link" @click=${() => dispatch("toggleAction", action)}>${action.undone ? "Redo" : "Take back"}</button></li>`,
   )}</ol></details>`;
 
