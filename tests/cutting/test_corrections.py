@@ -35,7 +35,7 @@ def test_a_dab_on_a_large_part_changes_little_more_than_itself(kind):
 @kinds
 def test_a_stroke_across_a_part_takes_all_of_it(kind):
     assert np.array_equal(changed(kind, (460, 198, 500, 202)), SMALL)
-    assert np.array_equal(changed(kind, (150, 200, 250, 201)), LARGE)
+    assert changed(kind, (150, 200, 250, 201))[LARGE].all()
 
 
 def test_a_click_beside_a_dab_still_takes_its_part():

@@ -84,8 +84,8 @@ def create_app(settings: Settings) -> FastAPI:
     source = app.state.source = Source(settings, uploads)
     for router in (
         files_router(settings),
-        finish_api.router,
-        rembg_api.router,
+        finish_api.erase_router(settings),
+        rembg_api.rembg_router(settings),
         editor_router(uploads, source.cuts),
         dataset_router(source),
         studio_router(uploads, settings),

@@ -10,7 +10,8 @@ from figureground.core.errors import InputError, check_choice
 from figureground.core.resampling import resize
 from figureground.core.text import one_line
 from figureground.cutting.prompt import window_round
-from figureground.images.drawing import fitted, thumbnail
+from figureground.images.drawing import thumbnail
+from figureground.images.pixels import fitted
 from figureground.server import dataset_schemas as schemas
 from figureground.server.dataset_export import export_dataset
 from figureground.server.responses import binary

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser import CHROMIUM, Editor, Service
 
-TIMEOUT_MS = 60_000
+TIMEOUT_MS = 25_000
 expect.set_options(timeout=TIMEOUT_MS)
 
 

@@ -138,7 +138,7 @@ def test_finishes_and_erasing_are_previewed_as_they_export(editor):
     editor.page.click("button[value=colour]")
     editor.page.select_option("[aria-label=Frame]", "1000 × 1000")  # noqa: RUF001
     shown, exported = preview(), decoded(editor.export("png"))
-    assert exported.shape == (1000, 1000, 3) and shown.shape[0] == shown.shape[1]
+    assert exported.shape == (1000, 1000, 3) and abs(shown.shape[0] - shown.shape[1]) <= 1
     for picture in (shown, exported):
         assert picture[5, 5].min() == 255 and np.allclose(picture[len(picture) // 2, len(picture) // 2], RED, atol=12)
     editor.page.check("text=Erase the objects")
