@@ -19,7 +19,7 @@ from figureground.core.text import one_line
 from figureground.cutting.segmenter import make_segmenter
 from figureground.dataset import Conflict
 from figureground.samples import sample
-from figureground.server import dataset_schemas, finish_api, rembg_api
+from figureground.server import dataset_schemas, erase_api, rembg_api
 from figureground.server.dataset_api import dataset_router
 from figureground.server.editor_api import editor_router
 from figureground.server.files_api import files_router
@@ -84,7 +84,7 @@ def create_app(settings: Settings) -> FastAPI:
     source = app.state.source = Source(settings, uploads)
     for router in (
         files_router(settings),
-        finish_api.erase_router(settings),
+        erase_api.erase_router(settings),
         rembg_api.rembg_router(settings),
         editor_router(uploads, source.cuts),
         dataset_router(source),

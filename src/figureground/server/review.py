@@ -144,9 +144,9 @@ class Review:
         filters = step.model_dump(include=set(schemas.Filters.model_fields), exclude_none=True)
         total = self.job.photos(limit=1, **filters).total
         now = None if step.key is None else self.job.offset_of(step.key, **filters)
-        if step.key is not None and not step.by and (now is not None or step.offset is None):
-            return schemas.Place(key=step.key, offset=now or 0, total=max(total, 1))
         offset = ((now or 0) if step.offset is None else step.offset) + step.by
+        if step.key is not None and not step.by and self.job.offset_of(step.key) is not None:
+            return schemas.Place(key=step.key, offset=offset, total=max(total + (now is None), offset + 1))
         if step.key is not None and step.offset is not None:
             # Editing may have moved the photo, or filtered it out, so count among the others from where it was.
             among_others = offset - (step.by > 0)

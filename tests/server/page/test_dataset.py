@@ -144,11 +144,29 @@ def test_a_double_click_approves_one_photo_and_an_edit_ends_the_approval(review)
     assert states(service.source) == ["edited", "approved", "unreviewed"]
 
 
+def test_approving_under_a_filter_skips_no_photo_and_previous_returns_to_take_it_back(visit, tmp_path):
+    with Service(out := labelled(tmp_path, {f"{name}.png": ["red"] for name in "abc"})) as service:
+        editor = visit(service)
+        editor.opened("a.png")
+        editor.page.keyboard.press("g")
+        editor.page.select_option("[aria-label=State]", "unreviewed")
+        editor.page.click("#browse")
+        editor.opened("a.png")
+        editor.page.wait_for_timeout(LOOK_MS)
+        editor.press("s")
+        editor.opened("b.png")
+        editor.press("PageUp")
+        editor.press("Control+z")
+        editor.press("PageDown")
+        editor.opened("b.png")
+    assert set(states(out)) == {"unreviewed"}
+
+
 def test_a_filtered_grid_is_approved_and_taken_back_from_the_keyboard(review):
     editor, service = review
     page = editor.page
     page.keyboard.press("m")
-    page.select_option("[aria-label=Label]", "red")
+    page.select_option("#grid [aria-label=Label]", "red")
     expect(page.locator("#approve-grid")).to_have_text("Approve these 2")
     page.focus("#grid")
     for key in ("ArrowRight", "ArrowRight", "x"):

@@ -62,6 +62,7 @@ const ON_GRID = {
 
 /** @type {(direction: Point, shift: boolean) => void} */
 function nudge([dx, dy], shift) {
+  focus("stage");
   const [x, y] = state.cursor ?? [state.size[0] / 2, state.size[1] / 2];
   const step = Math.max(1, Math.round(STEP / state.view.zoom));
   if (state.tool === "pan") dispatch("zoomAndPan", 1, undefined, [-5 * STEP * dx, -5 * STEP * dy]);

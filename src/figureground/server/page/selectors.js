@@ -16,6 +16,9 @@ export const toolInHand = (state) => (state.panning ? "pan" : state.tool);
 /** @param {State} state */
 export const hasDataset = (state) => !["none", "photo"].includes(state.source.kind);
 
+/** @param {State} state */
+export const hasFinish = (state) => Object.keys(state.finish).length > 0 && objects(state).length > 0;
+
 /** @type {(state: State, at: Point) => Point} */
 export const toPhoto = ({ view }, [x, y]) => [(x - view.x) / view.zoom, (y - view.y) / view.zoom];
 

@@ -24,6 +24,7 @@ export let state = {
   },
   offline: false,
   wanted: null,
+  trail: [],
   doc: null,
   masks: {},
   hypotheses: null,

@@ -204,6 +204,8 @@ interface State {
   source: Source;
   offline: boolean;
   wanted: Wanted | null;
+  /** The photos that Next was pressed on. Previous returns to them, though editing has moved or filtered them out. */
+  trail: Wanted[];
   doc: Doc | null;
   masks: Record<number, Mask>;
   hypotheses: { of: string; list: { origin: string; confidence: number; thumbnail: string }[] } | null;

@@ -4,6 +4,7 @@
 import {
   active,
   allFine,
+  hasFinish,
   hypothesesKey,
   isFine,
   needsDraft,
@@ -141,7 +142,7 @@ export function keepCutting() {
   });
   onPhoto((state, doc) => {
     const of = [state.finish, state.hard, ...objects(state).map((object) => object.recipe)];
-    const wanted = Object.keys(state.finish).length > 0 && objects(state).length > 0 && allFine(state);
+    const wanted = hasFinish(state) && allFine(state);
     return wanted && !sameItems(of, state.finished?.of ?? []) && (() => fetchFinished(doc, of));
   });
 }

@@ -20,20 +20,22 @@ export function sourceArrived(state, source) {
 }
 
 /** @type {(state: State, wanted: Wanted) => Partial<State>} */
-export const want = (_, wanted) => ({ wanted, grid: null, gesture: null, taking: null });
+export const want = (_, wanted) => ({ wanted, trail: [], grid: null, gesture: null, taking: null });
 
 /**
  * Presses add up while a photo is opening.
  * @type {(state: State, by: number) => Partial<State>}
  */
 export function step(state, by) {
-  const { doc, wanted } = state;
-  if (wanted && !wanted.file) return { wanted: { ...wanted, by: (wanted.by ?? 0) + by } };
+  const { doc, wanted, trail } = state;
+  if (by < 0 && trail.length) return { ...want(state, trail[trail.length - 1]), trail: trail.slice(0, -1) };
+  if (wanted && !wanted.file) return want(state, { ...wanted, by: (wanted.by ?? 0) + by });
   if (!doc?.stored || !doc.place) return {};
   if (doc.place.offset + by < 0 || doc.place.offset + by >= doc.place.total) {
     return { message: { text: `This is the ${by < 0 ? "first" : "last"} photo.`, error: false } };
   }
-  return want(state, { key: doc.stored.key, offset: doc.place.offset, by });
+  const here = { key: doc.stored.key, offset: doc.place.offset };
+  return { ...want(state, { ...here, by }), trail: by > 0 ? [...trail, here] : [] };
 }
 
 /** @type {(state: State, wanted: Wanted, text: string) => Partial<State>} */

@@ -57,7 +57,7 @@ export function showGrid(state, of, offset = of === "photos" ? (state.doc?.place
  * The open photo's place is found again, since the filters may have changed.
  * @type {(state: State) => Partial<State>}
  */
-export const closeGrid = ({ doc }) => ({ grid: null, wanted: doc?.stored ? { key: doc.stored.key } : null });
+export const closeGrid = ({ doc }) => ({ grid: null, trail: [], wanted: doc?.stored ? { key: doc.stored.key } : null });
 
 /** @type {(state: State, change: Partial<Filters>) => Partial<State>} */
 export const filter = (state, change) => ({

@@ -74,7 +74,7 @@ export function headerView(state) {
             @click=${() => document.getElementById("file")?.click()}>${icon("open")}<span class="wide">Open</span></button>`
     }
     <nav aria-label="Photos">
-      ${place ? iconButton("left", "Previous (Page Up)", () => dispatch("step", -1), place.offset < 1) : ""}
+      ${place ? iconButton("left", "Previous (Page Up)", () => dispatch("step", -1), place.offset < 1 && !state.trail.length) : ""}
       <span id="title"><b>${doc?.name}</b>${place ? html`<span>${place.offset + 1} of ${place.total}</span>` : ""}</span>
       ${place ? iconButton("right", "Next (Page Down)", () => dispatch("step", 1), place.offset + 1 >= place.total) : ""}
     </nav>

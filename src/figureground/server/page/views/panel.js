@@ -80,7 +80,7 @@ function objectOptions(state, object) {
 
 /** @param {State} state */
 function finishOptions(state) {
-  const { finish, finished } = state;
+  const { finish } = state;
   /** @param {Finish} change */
   const set = (change) => dispatch("setFinish", change);
   const coloured = finish.background?.startsWith("#");
@@ -101,15 +101,7 @@ function finishOptions(state) {
     ["crop", "Cropped to the objects"],
     ...CANVASES.map((size) => /** @type {[string, string]} */ ([size, size])),
   ];
-  const shown = Object.keys(finish).length > 0 && objects(state).length > 0 ? finished : null;
   return html`<details id="finish" ?open=${!state.doc?.stored}><summary>Finish</summary>
-    ${
-      shown?.url
-        ? html`<button id="finished" title="Enlarge" @click=${() => dispatch("set", { enlarged: !state.enlarged, panel: false })}>
-            <img src=${shown.url} alt="The finished picture"></button>`
-        : ""
-    }
-    ${shown?.error ? html`<p class="doubtful">${shown.error}</p>` : ""}
     ${checkbox("Erase the objects from the photo", finish.erase, (erase) => set({ erase }))}
     <fieldset ?disabled=${Boolean(finish.erase)}>
       ${choice("Backdrop", { "": "Clear", colour: "Colour", blur: "Blur", picture: "Picture" }, background, setBackground)}

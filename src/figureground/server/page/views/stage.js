@@ -2,7 +2,7 @@
 
 import { stopTask, track } from "../actions.js";
 import { openServed } from "../effects/opening.js";
-import { hasDataset, objects, saveFailure, toolInHand } from "../selectors.js";
+import { hasDataset, hasFinish, objects, saveFailure, toolInHand } from "../selectors.js";
 import { dispatch } from "../store.js";
 import { html } from "../vendor/lit-html.js";
 import { icon, iconButton, slider } from "./controls.js";
@@ -43,20 +43,22 @@ const unreadable = (doc) => html`<section class="card" id="unreadable">
 
 /** @param {State} state */
 export function noticesView(state) {
-  const { doc, message, source, finished } = state;
+  const { doc, message, source } = state;
+  const finished = hasFinish(state) ? state.finished : null;
   const busy = state.busy ?? (state.wanted && !doc?.stored ? "Opening…" : null);
   const task = source.task?.running && source.task;
   return html`
     ${doc || state.wanted || hasDataset(state) ? "" : welcome}
     ${doc && !doc.photo && !state.grid ? unreadable(doc) : ""}
     ${
-      state.enlarged && finished?.url
-        ? html`<button id="enlarged" aria-label="Back to the photo" @click=${() => dispatch("set", { enlarged: false })}>
-            <img src=${finished.url} alt="The finished picture"></button>`
+      finished?.url
+        ? html`<button id="finished" aria-label="Enlarge the finished picture" aria-pressed=${state.enlarged}
+            @click=${() => dispatch("set", { enlarged: !state.enlarged })}><img src=${finished.url} alt=""></button>`
         : ""
     }
     <div id="toasts" role="status">
       ${state.offline ? html`<p id="offline" class="error">The service does not answer. Your edits are kept, and go on once it is back.</p>` : ""}
+      ${finished?.error ? html`<p class="error">${finished.error}</p>` : ""}
       ${saveFailure(doc) ? html`<p class="error">Not saved: ${saveFailure(doc)}
         <button @click=${() => dispatch("saveAgain")}>Try again</button></p>` : ""}
       ${source.publishing_error ? html`<p class="error">Your edits are saved, but the output files lack them: ${source.publishing_error}</p>` : ""}
