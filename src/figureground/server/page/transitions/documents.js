@@ -77,12 +77,13 @@ export const saveAgain = ({ doc }) => (doc ? { doc: { ...doc, failure: null } } 
 export const savedInBrowser = ({ doc }, work, revision) => (doc ? { doc: { ...doc, saved: work, revision } } : {});
 
 /**
- * What is stored replaces what is on screen, and any edits that it lacks are offered again.
+ * What is stored replaces what is on screen, and any edits that it lacks are offered again, on this photo.
  * @type {(doc: Doc, theirs: Partial<Doc> & {work: Work}) => Partial<State>}
  */
 function replaced(doc, theirs) {
   const offer = isDirty(doc) ? { text: CONFLICT, base: doc.saved, mine: doc.work } : doc.offer;
-  return { doc: { ...doc, ...theirs, saved: theirs.work, sending: null, stale: false, merging: null, offer } };
+  const next = { ...doc, ...theirs, saved: theirs.work, sending: null, stale: false, merging: null, offer };
+  return isDirty(doc) ? { doc: next, wanted: null, grid: null } : { doc: next };
 }
 
 /** @type {(state: State, record: WorkRecord) => Partial<State>} */

@@ -15,7 +15,7 @@ const RECUT = { base: null, applied: 0 };
  */
 function edited(state, change, more = {}) {
   const { doc } = state;
-  if (!doc?.photo || (state.wanted && !doc.failure)) return {};
+  if (!doc?.photo || state.wanted) return {};
   const joins = more.merging && more.merging === doc.merging && doc.past.length;
   const past = joins ? doc.past : [...doc.past.slice(-MAX_UNDO), doc.work];
   const work = { ...doc.work, ...change, stamp: `${state.tab}-${state.edits}` };
@@ -152,8 +152,8 @@ export function approveAll(state) {
  * Undo or redo: in the page while the step is there, and otherwise in the dataset's history.
  * @type {(state: State, undone: boolean) => Partial<State>}
  */
-export function travel({ doc }, undone) {
-  if (!doc) return {};
+export function travel({ doc, wanted }, undone) {
+  if (!doc || wanted) return {};
   const [from, to] = undone ? /** @type {const} */ (["past", "future"]) : /** @type {const} */ (["future", "past"]);
   const work = doc[from].at(-1);
   if (work)
@@ -163,8 +163,8 @@ export function travel({ doc }, undone) {
 }
 
 /** @type {(state: State, action: Action) => Partial<State>} */
-export const toggleAction = ({ doc }, { id, undone }) =>
-  doc ? { doc: { ...doc, travel: [...doc.travel, { id, undone: !undone }] } } : {};
+export const toggleAction = ({ doc, wanted }, { id, undone }) =>
+  doc && !wanted ? { doc: { ...doc, travel: [...doc.travel, { id, undone: !undone }] } } : {};
 
 /** @type {(state: State, accepted: boolean) => Partial<State>} */
 export function answerOffer(state, accepted) {
