@@ -93,7 +93,9 @@ def folder(count: int = 100_000) -> None:
 
             def add(turn: int) -> httpx.Response:
                 edits = [{"label": "cup", "recipe": {"box": [16, 1, 42, 31]}}]
-                return http.post(f"{root}/photos/{key}/edits", json={"action": str(turn), "version": version, "edits": edits})
+                return http.post(
+                    f"{root}/photos/{key}/edits", json={"action": str(turn), "version": version, "edits": edits}
+                )
 
             requests: dict[str, Callable[[int], httpx.Response]] = {
                 "the last page": lambda _: http.get(f"{root}/photos?limit=48&offset={max(0, count - 48)}"),
@@ -136,7 +138,13 @@ def load(count: int = 400) -> None:
             memory.append(psutil.Process(server.pid).memory_info().rss >> 20)
             time.sleep(0.25)
         seconds, statuses = time.perf_counter() - start, [status for each in clients for status in each.result()]
-    figures = len(statuses), f"{seconds:.0f}", sum(status != 200 for status in statuses), f"{max(health):.0f}", max(memory)
+    figures = (
+        len(statuses),
+        f"{seconds:.0f}",
+        sum(status != 200 for status in statuses),
+        f"{max(health):.0f}",
+        max(memory),
+    )
     print_table(["requests", "seconds", "errors", "worst /health ms", "peak MB"], [figures])
 
 

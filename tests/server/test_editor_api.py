@@ -47,12 +47,16 @@ def test_a_recipe_gives_what_the_library_does(client, quality):
     hints = [{"kind": "erase", "points": [[50, 60], [70, 60]], "radius": 0.5}, {"kind": "keep", "points": [[60, 30]]}]
     wanted = {"objects": [{"box": LEFT_BOX, "quality": quality, "hints": hints}]}
     expected = fg.cut(DISCS, LEFT_BOX, quality=quality).paint(erase=stroke).refine(keep=[(60, 30)])
-    assert np.array_equal(decoded(client.post(f"{uploaded(client, DISCS)}/export", json=wanted).content), expected.to_array())
+    assert np.array_equal(
+        decoded(client.post(f"{uploaded(client, DISCS)}/export", json=wanted).content), expected.to_array()
+    )
 
 
 def test_a_stroke_that_runs_just_outside_the_photo_paints_its_edge(client):
     recipe = {"box": LEFT_BOX, "hints": [{"kind": "add", "points": [[150, -2], [900, -2]], "radius": 3}]}
-    mask = decoded(client.post(f"{uploaded(client, DISCS)}/export", json={"objects": [recipe], "format": "mask"}).content)
+    mask = decoded(
+        client.post(f"{uploaded(client, DISCS)}/export", json={"objects": [recipe], "format": "mask"}).content
+    )
     assert mask[:2, 150:].all() and not mask[2:, 120:].any()
 
 

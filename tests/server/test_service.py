@@ -6,7 +6,6 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-import cv2
 import httpx
 import numpy as np
 import pytest
@@ -14,11 +13,10 @@ from fastapi.testclient import TestClient
 from psd_tools import PSDImage
 
 import figureground as fg
-from figureground.core.metrics import boundary_f, iou
 from figureground.server import Settings, guard, listen
 from figureground.server.settings import MAX_WAITING
 from tests.browser import Service
-from tests.pictures import RED, TWO_BOXES, decoded, disc, disc_mask, encoded, painted, two_discs
+from tests.pictures import TWO_BOXES, disc, encoded, two_discs
 from tests.processes import serving
 from tests.server.samples import client_of, folder_of
 
@@ -143,7 +141,9 @@ def test_schemathesis_finds_no_fault(tmp_path):
     with serving(folder_of(tmp_path / "photos", "a.png")) as (address, _):
         dataset = httpx.get(f"{address}/api/source", timeout=60).json()["id"]
         photo = httpx.post(f"{address}/api/photos", files=PHOTO, timeout=60).json()["id"]
-        (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.id" = "{photo}"\n"path.dataset" = "{dataset}"\n')
+        (tmp_path / "schemathesis.toml").write_text(
+            f'[parameters]\n"path.id" = "{photo}"\n"path.dataset" = "{dataset}"\n'
+        )
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json", "--checks", checks]
         done = subprocess.run(
             [*command, "--max-examples=6", "--seed=1", "--phases=fuzzing"],

@@ -113,4 +113,6 @@ def with_room(box: Box, needed: Box, frame: Box) -> Box:
     """
     steps = [new - old for old, new in zip(box, needed, strict=True)]
     room = [math.copysign(max(box.shape) // 2, step) if step else 0 for step in steps]
-    return Box(*(new + step + int(more) for new, step, more in zip(needed, steps, room, strict=True))).intersection(frame)
+    return Box(*(new + step + int(more) for new, step, more in zip(needed, steps, room, strict=True))).intersection(
+        frame
+    )

@@ -14,8 +14,8 @@ from defusedxml.ElementTree import fromstring
 from figureground import __version__
 from figureground.core.errors import InputError, TooLargeError
 from figureground.cutting import cut
-from figureground.dataset.formats.label_studio import encode_brush, shape_of
 from figureground.dataset.formats.common import error_context
+from figureground.dataset.formats.label_studio import encode_brush, shape_of
 from figureground.dataset.records import BOX, ROTATED, Header, Json
 from figureground.images import Photo
 

@@ -23,14 +23,14 @@ from figureground.server import dataset_schemas, erase_api, rembg_api
 from figureground.server.dataset_api import dataset_router
 from figureground.server.editor_api import editor_router
 from figureground.server.files_api import files_router
-from figureground.server.responses import binary
-from figureground.server.source import Source
-from figureground.server.uploads import Uploads
 from figureground.server.guard import Guard
 from figureground.server.reference import reference_page
+from figureground.server.responses import binary
 from figureground.server.schemas import Problem
 from figureground.server.settings import Settings
+from figureground.server.source import Source
 from figureground.server.studio_api import studio_router
+from figureground.server.uploads import Uploads
 
 PAGE = Path(__file__).with_name("page")
 PROBLEMS: dict[int | str, Any] = {

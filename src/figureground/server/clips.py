@@ -37,8 +37,12 @@ def _is_persons(annotation: Annotation) -> bool:
 def _edit(frame: LabelledPhoto, track: int, old: Annotation | None, instance: Instance) -> Edit | None:
     if not instance.area:
         return old and Edit(annotation=old.key, version=old.version, deleted=True, attributes={"lost": True})
-    target: dict[str, Any] = {"annotation": old.key, "version": old.version} if old else {"photo": frame.key, "version": frame.version}
-    return Edit(**target, instance=trimmed(instance), box=instance.bounds, label=instance.label, attributes={"track_id": track})
+    target: dict[str, Any] = (
+        {"annotation": old.key, "version": old.version} if old else {"photo": frame.key, "version": frame.version}
+    )
+    return Edit(
+        **target, instance=trimmed(instance), box=instance.bounds, label=instance.label, attributes={"track_id": track}
+    )
 
 
 class ServedClip:

@@ -26,7 +26,9 @@ def _write_cutouts(review: Review, out: str, wanted: DatasetExport, progress: Pr
         progress(done, len(rows))
         try:
             upload = review.upload(row.key)
-            recipes = [review.recipe(row.key, each, upload.photo.frame) for each in review.job.photo(row.key).annotations]
+            recipes = [
+                review.recipe(row.key, each, upload.photo.frame) for each in review.job.photo(row.key).annotations
+            ]
             instances = [cut.instance for cut in review.cuts.cuts(upload, recipes, soft=not wanted.hard)]
             data = picture(upload.photo, instances, wanted, review.uploads)
         except InputError as error:

@@ -80,7 +80,10 @@ def export(upload: Upload, cuts: Sequence[Cut], wanted: Export, uploads: Uploads
         return annotation_file(instances, photo.frame, wanted.photo_name, format)
     # A cut without alpha would be given one, though its edge is to be hard.
     layers = [
-        Layer(recipe.name, Cut(cut.session, replace(cut.result, instance=replace(cut.instance, alpha=cut.instance.opacity))))
+        Layer(
+            recipe.name,
+            Cut(cut.session, replace(cut.result, instance=replace(cut.instance, alpha=cut.instance.opacity))),
+        )
         for cut, recipe in zip(cuts, wanted.objects, strict=True)
     ]
     return scene_file(Scene(photo, layers, range(len(cuts)) if wanted.ordered else stacking(upload, cuts)[2]), format)

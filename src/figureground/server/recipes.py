@@ -56,7 +56,9 @@ def _resumed(session: Session, level: int, prompt: Prompt, instance: Instance, h
     """Take up, on a level, a full-size instance that these hints have already shaped."""
     frame = session.photo.frame
     instance = reduced(instance, frame, level)
-    smart, painted = (overlaid([hint for hint in hints if hint.exact == exact], frame, level) for exact in (False, True))
+    smart, painted = (
+        overlaid([hint for hint in hints if hint.exact == exact], frame, level) for exact in (False, True)
+    )
     box = prompt.box and on_level(prompt.box, level).intersection(frame)
     return _reframed(session, replace(prompt, box=box, hints=smart, painted=painted), Result(prompt, instance, "given"))
 

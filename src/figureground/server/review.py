@@ -108,7 +108,11 @@ class Review:
             cut = self.cuts.cut(self.upload(key), edit.recipe, soft=edits.soft)
             prompt = cut.result.prompt
             recipe = edit.recipe.model_dump(include=RECIPE_FIELDS, mode="json")
-            fields |= {"instance": trimmed(cut.instance), "box": prompt.figure_box or cut.bounds, "extra": {"recipe": recipe}}
+            fields |= {
+                "instance": trimmed(cut.instance),
+                "box": prompt.figure_box or cut.bounds,
+                "extra": {"recipe": recipe},
+            }
         if edit.key is not None and edit.version:
             return Edit(annotation=edit.key, version=edit.version, **fields)
         if edit.key is not None or not edit.recipe or not edit.label:

@@ -9,9 +9,9 @@ from fastapi import APIRouter, HTTPException
 from figureground.core.errors import InputError
 from figureground.images import Photo
 from figureground.integrations.label_studio import MODEL_VERSION, Studio, predict
-from figureground.server.uploads import Uploads
 from figureground.server.schemas import Quality, StudioRequest
 from figureground.server.settings import MAX_UPLOAD_BYTES, Settings
+from figureground.server.uploads import Uploads
 
 ADDRESSES_KEPT = 1000
 
@@ -27,7 +27,9 @@ def studio_router(uploads: Uploads, settings: Settings) -> APIRouter:
     def fetch(address: str) -> str:
         if not settings.label_studio:
             raise InputError("start the service with --label-studio URL, so that it may fetch photos from there")
-        return uploads.add(Studio(settings.label_studio, settings.label_studio_token, MAX_UPLOAD_BYTES).fetch(address)).id
+        return uploads.add(
+            Studio(settings.label_studio, settings.label_studio_token, MAX_UPLOAD_BYTES).fetch(address)
+        ).id
 
     def photo_at(address: str) -> Photo:
         try:

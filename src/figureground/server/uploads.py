@@ -56,7 +56,9 @@ class Upload:
     @property
     def info(self) -> PhotoInfo:
         photo = self.photo
-        return PhotoInfo(id=self.id, width=photo.width, height=photo.height, levels=len(self.levels), notes=list(photo.notes))
+        return PhotoInfo(
+            id=self.id, width=photo.width, height=photo.height, levels=len(self.levels), notes=list(photo.notes)
+        )
 
     def level_for(self, box: Box, side: int) -> int:
         """The first level on which a box of the photo is at most `side` pixels long."""

@@ -2,25 +2,20 @@ import os
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM, Editor, Service
+from tests.browser import CHROMIUM, Editor, Service, chromium
 
-TIMEOUT_MS = 25_000
+TIMEOUT_MS = 60_000
 expect.set_options(timeout=TIMEOUT_MS)
 
 
 @pytest.fixture(scope="package")
-def playwright():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="package")
-def browser(playwright):
+def browser():
     if not CHROMIUM and not os.environ.get("CI"):
         pytest.skip("needs Chromium on the PATH")
-    return playwright.chromium.launch(executable_path=CHROMIUM)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="package")

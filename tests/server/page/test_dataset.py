@@ -218,7 +218,9 @@ def test_a_folders_work_is_on_disk_and_exports_as_one_dataset_or_as_cut_outs(vis
     red, blue = written(tmp_path / "photos-coco")
     assert (red[:2], blue[:2]) == (("a.png", "red"), ("b.png", "blue"))
     assert iou(red[2], LEFT) > 0.95 and iou(blue[2], RIGHT) > 0.95
-    assert len({each["id"] for each in json.loads((tmp_path / "photos-coco/annotations.json").read_text())["images"]}) == 3
+    assert (
+        len({each["id"] for each in json.loads((tmp_path / "photos-coco/annotations.json").read_text())["images"]}) == 3
+    )
     assert sorted(path.name for path in (tmp_path / "photos-cutouts").iterdir()) == ["a.png", "b.png"]
     assert np.array_equal(decoded(tmp_path / "photos-cutouts/a.png")[..., 3], alpha)
     assert (folder / "a.png").read_bytes() == DISCS_PNG

@@ -59,8 +59,12 @@ export function noticesView(state) {
     <div id="toasts" role="status">
       ${state.offline ? html`<p id="offline" class="error">The service does not answer. Your edits are kept, and go on once it is back.</p>` : ""}
       ${finished?.error ? html`<p class="error">${finished.error}</p>` : ""}
-      ${saveFailure(doc) ? html`<p class="error">Not saved: ${saveFailure(doc)}
-        <button @click=${() => dispatch("saveAgain")}>Try again</button></p>` : ""}
+      ${
+        saveFailure(doc)
+          ? html`<p class="error">Not saved: ${saveFailure(doc)}
+        <button @click=${() => dispatch("saveAgain")}>Try again</button></p>`
+          : ""
+      }
       ${source.publishing_error ? html`<p class="error">Your edits are saved, but the output files lack them: ${source.publishing_error}</p>` : ""}
       ${
         doc?.offer
