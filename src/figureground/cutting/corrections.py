@@ -85,7 +85,7 @@ def _in_proportion(change: Mask, seeds: Mask) -> Mask:
     count, parts = cv2.connectedComponents(change.view(np.uint8))
     sizes, far_sizes, clicked = (np.bincount(parts[pixels], minlength=count) for pixels in (change, far, clicks))
     whole = (far_sizes <= FAR_SHARE * sizes) | (clicked > 0)
-    result = change & whole.take(parts)
+    result = change & whole.take(parts.view(np.int32))
     for mark in strokes if len(strokes) <= MAX_SPREADING else []:
         width = 2 * _distance_to(~np.pad(seeds[mark.slices], 1)).max()
         near = mark.with_halo(math.ceil(width), seeds.shape)

@@ -41,7 +41,7 @@ def interact(request: dict[str, Any]) -> dict[str, Any]:
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the request is not a CVAT interactor's: {error}") from error
     quality = os.environ.get("FIGUREGROUND_QUALITY") or "fine"
-    clicks = {"keep": request.get("pos_points"), "drop": request.get("neg_points")}
+    clicks: dict[str, Any] = {"keep": request.get("pos_points"), "drop": request.get("neg_points")}
     result = _boxed(photo, tuple(box), quality).refine(**clicks) if box else cut(photo, quality=quality, **clicks)
     tight = result.bounds or Box(0, 0, 1, 1)
     mask, bounds = result.instance.on(tight), [tight.x0, tight.y0, tight.x1 - 1, tight.y1 - 1]

@@ -36,7 +36,7 @@ def _is_persons(annotation: Annotation) -> bool:
 
 def _edit(frame: LabelledPhoto, track: int, old: Annotation | None, instance: Instance) -> Edit | None:
     if not instance.area:
-        return old and Edit(annotation=old.key, version=old.version, deleted=True, attributes={"lost": True})
+        return Edit(annotation=old.key, version=old.version, deleted=True, attributes={"lost": True}) if old else None
     target: dict[str, Any] = (
         {"annotation": old.key, "version": old.version} if old else {"photo": frame.key, "version": frame.version}
     )

@@ -27,7 +27,7 @@ class Hint(Strict):
 
     kind: Literal["keep", "drop", "add", "erase"]
     points: list[tuple[Coordinate, Coordinate]] = Field(min_length=1, max_length=MAX_STROKE_POINTS)
-    radius: float = Field(0, ge=0, le=5000)
+    radius: float = Field(default=0, ge=0, le=5000)
 
     @property
     def exact(self) -> bool:
