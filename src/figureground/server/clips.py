@@ -18,7 +18,7 @@ from figureground.server.settings import MAX_FRAMES, Settings
 from figureground.server.tasks import Progress, StoppedError
 from figureground.tracking import Tracker, open_clip
 
-CLIP_FORMATS = ("mots", "davis", "webm", "mp4")
+CLIP_FORMATS = ("davis", "mots", "cvat-video", "webm", "mp4")
 FRAMES_AT_ONCE = 100  # Are stored together, and taken back together.
 
 
@@ -108,8 +108,8 @@ class ServedClip:
 
     def export(self, job: Job, out: str, format: str, progress: Progress) -> list[str]:
         """Write the tracks, or a video, into a folder."""
-        from figureground.dataset.formats.tracks import write_tracks
-        from figureground.tracking import videos
+        from figureground.dataset.formats.tracks_writing import write_tracks
+        from figureground.tracking.videos import write_cutout, write_overlay
 
         keys, labels = self._keys(job), dict[int, str]()
         for key in keys.values():
@@ -125,8 +125,8 @@ class ServedClip:
                 ]
 
         if format in ("webm", "mp4"):
-            write = videos.write_cutout if format == "webm" else videos.write_overlay
+            write = write_cutout if format == "webm" else write_overlay
             write(self._clip, masks(), Path(out, f"{self._clip.path.stem}.{format}"))
         else:
-            write_tracks(self._clip, masks(), out, format, list(labels.values()))
+            write_tracks(self._clip, masks(), out, to=format)
         return [f"{len(labels)} tracks."]

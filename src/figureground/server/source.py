@@ -53,7 +53,8 @@ class Source:
 
     @property
     def formats(self) -> list[str]:
-        return [*FORMATS_WRITTEN, "cutouts", *(CLIP_FORMATS if self.clip else ())] if self.review else []
+        of_photos = [format for format in FORMATS_WRITTEN if format not in CLIP_FORMATS]
+        return [*(CLIP_FORMATS if self.clip else ()), *of_photos, "cutouts"] if self.review else []
 
     def info(self) -> schemas.Source:
         job = self.review.job if self.review else None

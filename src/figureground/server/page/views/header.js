@@ -25,6 +25,7 @@ const DATASET_FORMATS = {
   cvat: ["Dataset", "CVAT"],
   png: ["Label images", "PNG"],
   mots: ["Tracks", "MOTS"],
+  "cvat-video": ["Tracks", "CVAT"],
   davis: ["Tracks", "DAVIS"],
   webm: ["Cut-out video", "WebM"],
   mp4: ["Video with masks", "MP4"],
