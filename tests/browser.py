@@ -64,6 +64,9 @@ class Editor:
     def state(self, expression):
         return self.page.evaluate(f"import('/page/store.js').then(({{ state }}) => {expression})")
 
+    def until(self, condition):
+        wait_until(lambda: self.state(condition))
+
     def at(self, x, y):
         view, stage = self.state("state.view"), self.page.locator("#stage").bounding_box()
         return stage["x"] + view["x"] + x * view["zoom"], stage["y"] + view["y"] + y * view["zoom"]

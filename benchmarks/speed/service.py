@@ -54,7 +54,7 @@ def _delays(editor: Editor, scale: float, box: tuple[int, ...], count: int) -> d
         editor.press("Delete")
         page.evaluate("hovering = true")
         page.mouse.move(*editor.at(*((value + turn) * scale for value in POINTS[turn % len(POINTS)])))
-        page.wait_for_function(f"delays.hover.length > {turn}")
+        page.wait_for_selector("#stage[data-preview=true]")
         page.evaluate("hovering = false")
         page.mouse.move(0, 0)
         page.evaluate("import('/page/store.js').then(({ dispatch }) => dispatch('setTool', 'box'))")  # Forgets it.

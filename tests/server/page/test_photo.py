@@ -54,7 +54,7 @@ def test_zoomed_in_the_screen_has_the_photos_pixels_and_the_exported_alpha(edito
     editor.page.on("request", lambda request: "tiles/0/" in request.url and tiles.append(request.url))
     editor.page.mouse.move(*editor.at(300, 400))
     editor.page.mouse.wheel(0, -1200)
-    editor.page.wait_for_function("import('/page/store.js').then(({ state }) => state.view.zoom > 3)")
+    editor.until("state.view.zoom > 3")
     window = np.s_[370:430, 280:340]
     editor.page.click("button[value=black]")
     colours = editor.shown(280, 370, 340, 430)
@@ -128,9 +128,7 @@ def test_the_export_has_the_panels_order_however_fast_it_changes(editor):
 
 def test_finishes_and_erasing_are_previewed_as_they_export(editor):
     def preview():
-        editor.page.wait_for_function(
-            "import('/page/store.js').then(({ state }) => state.finished?.of[0] === state.finish)"
-        )
+        editor.until("state.finished?.of[0] === state.finish")
         return decoded(editor.page.locator("#finished img").screenshot())[..., :3].astype(int)
 
     editor.upload("discs.png", DISCS_PNG)
