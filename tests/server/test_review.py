@@ -8,10 +8,10 @@ import pytest
 import supervision
 from PIL import Image, ImageDraw
 from pycocotools.coco import COCO
-from tests.dataset.test_remote import s3  # noqa: F401
 
 from figureground.core.metrics import iou
 from figureground.dataset import Job
+from tests.dataset.test_remote import s3  # noqa: F401
 from tests.pictures import decoded, disc_mask
 from tests.processes import wait_until
 from tests.server.samples import DISCS_PNG, LEFT, RIGHT, RIGHT_BOX, SHAPE, client_of, folder_of, labelled
