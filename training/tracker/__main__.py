@@ -36,6 +36,7 @@ from training.tracker.memory import MemoryAttention, MemoryEncoder
 
 ENCODER_SHARE, MEMORY_SHARE = 0.4, 0.5  # Of the neurons that stay: as many as fit 33 MB.
 CROPS, WHOLE_PHOTOS = 90, 12
+CROP_SHAPE = 288, 288  # Between the sizes that the tracker uses.
 TABLES = {
     "background": "vision_encoder.backbone.pos_embed",
     "window": "vision_encoder.backbone.pos_embed_window",
@@ -64,7 +65,7 @@ def run_examples() -> None:
         windows = [
             Box(*(row.box + rng.uniform(0.05, 0.5, 4) * (-reach, -reach, reach, reach)).astype(int)) for _ in "ab"
         ]
-        first, second = (network.encode(rgb, each.intersection(Box.of(rgb.shape)), memory.SHAPE) for each in windows)
+        first, second = (network.encode(rgb, each.intersection(Box.of(rgb.shape)), CROP_SHAPE) for each in windows)
         masks = network.decode(first, network.box_prompts(first, [row.box] * 2))
         probability = (masks.logits[0, 0] > 0).astype(np.float32)
         memory.recall(second, [memory.remember(first, probability, masks.pointers[0, 0])])

@@ -6,13 +6,16 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from figureground.core.arrays import Floats
+from figureground.core.arrays import Array, Floats
 from figureground.core.geometry import Box, bounding_box
 from figureground.core.instance import Instance
 from figureground.core.resampling import resize_part
 from figureground.cutting import Prompt, Session
 from figureground.cutting.segmenter import Prediction
 from figureground.cutting.session import Result
+
+EXCLUDED = np.float32(-10)  # The logit of what is certainly not the object.
+SPECK = 0.03  # Of the area of the largest part.
 
 
 def box_iou(a: Box, b: Box) -> float:
@@ -24,6 +27,15 @@ def bounds_of(logits: Floats, window: Box) -> Box | None:
     """The box in the photo round the positive logits."""
     cells = bounding_box(logits > 0)
     return cells and cells.scaled(*np.divide(window.shape, logits.shape)[::-1]).moved(window.x0, window.y0)
+
+
+def without_strays(logits: Floats) -> Floats:
+    """The logits less specks that lie outside the box of the larger parts, which they would stretch."""
+    _, parts, stats, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    main = bounding_box(np.append(False, areas >= SPECK * areas.max(initial=0)).take(parts.astype(int)))
+    near: Array | list[int] = np.unique(parts[main.with_halo(2, logits.shape).slices]) if main else []
+    return np.where((parts == 0) | np.isin(parts, near), logits, -np.abs(logits) - 1)
 
 
 def probability_on(logits: Floats, window: Box, target: Box, zoom: float) -> Floats:

@@ -84,6 +84,7 @@ def track(
         Each replaces that frame's mask, and tracking goes on from it, away from `frame`. None means out of sight.
     method, quality, model
         As for `cut`. They draw each frame's outline; the tracker's own network runs with every method.
+        "fine" also makes the tracker look in more detail.
     checkpoint : path, optional
         A file that keeps the masks. A later call resumes from it, and redoes only what a new correction changes.
     progress : callable, optional

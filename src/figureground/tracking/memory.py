@@ -14,7 +14,6 @@ from figureground.discovery.network import Encoding, Masks, decode
 
 MEMORY_ENCODER = models.ModelSpec("sam_memory_encoder.onnx")
 MEMORY_ATTENTION = models.ModelSpec("sam_memory_attention.onnx")
-SHAPE = 288, 288  # On the training clips, J&F is 0.81 at 224, 0.83 here and 0.85 at 320; time grows with the area.
 MAX_POINTER_AGE = 15
 
 
@@ -31,16 +30,16 @@ def _frequencies(count: int) -> Array:
 
 
 @cache
-def _sine_position(channels: int) -> Floats:
+def _sine_position(shape: tuple[int, int], channels: int) -> Floats:
     angles = (
-        2 * np.pi * on_canvas(token_centres(SHAPE) + STRIDE / 2, SHAPE)[:, ::-1, None] * _frequencies(channels // 4)
+        2 * np.pi * on_canvas(token_centres(shape) + STRIDE / 2, shape)[:, ::-1, None] * _frequencies(channels // 4)
     )
     return np.stack([np.sin(angles), np.cos(angles)], axis=3, dtype=np.float32).reshape(-1, channels)
 
 
 @cache
-def _rotary_angles() -> Floats:
-    return (token_centres(SHAPE)[..., None] // STRIDE * _frequencies(64)).reshape(-1, 128).astype(np.float32)
+def _rotary_angles(shape: tuple[int, int]) -> Floats:
+    return (token_centres(shape)[..., None] // STRIDE * _frequencies(64)).reshape(-1, 128).astype(np.float32)
 
 
 def _pointer_position(ages: Array) -> Floats:
@@ -51,7 +50,9 @@ def _pointer_position(ages: Array) -> Floats:
 
 def remember(encoding: Encoding, probability: Floats, pointer: Floats) -> Memory:
     """The memory of an object whose probability covers the encoding's window."""
-    return Memory(models.run(MEMORY_ENCODER, encoding.at16, resize(probability, SHAPE)[None, ..., None])[0], pointer)
+    return Memory(
+        models.run(MEMORY_ENCODER, encoding.at16, resize(probability, encoding.shape)[None, ..., None])[0], pointer
+    )
 
 
 def recall(encoding: Encoding, memories: Sequence[Memory], ages: Sequence[int] = ()) -> Masks:
@@ -59,15 +60,16 @@ def recall(encoding: Encoding, memories: Sequence[Memory], ages: Sequence[int] =
 
     Only the memories of the given `ages`, counted from 1, are attended to in full. All give their pointers.
     """
+    shape, angles = encoding.shape, _rotary_angles(encoding.shape)
     full = [0, *(age for age in ages if age < len(memories))]
     slots = [-1, *(min(age - 1, 5) for age in full[1:])]  # SAM has a code for given masks, and for six ages.
     pointer_ages = np.array([len(memories), *range(1, len(memories))])
     pointers = np.reshape([memory.pointer for memory in memories], (-1, 64))
     values = np.vstack([*(memories[index].tokens for index in full), pointers])
     positions = np.vstack(
-        [*(_sine_position(64) + table("ages")[slot] for slot in slots), _pointer_position(pointer_ages)]
+        [*(_sine_position(shape, 64) + table("ages")[slot] for slot in slots), _pointer_position(pointer_ages)]
     )
-    key_angles = np.vstack([*[_rotary_angles()] * len(full), np.zeros((len(pointers), 128), np.float32)])
-    tokens = encoding.at16.reshape(-1, 256) + np.float32(0.1) * _sine_position(256)
-    conditioned = models.run(MEMORY_ATTENTION, tokens, _rotary_angles(), values + positions, key_angles, values)[0]
+    key_angles = np.vstack([*[angles] * len(full), np.zeros((len(pointers), 128), np.float32)])
+    tokens = encoding.at16.reshape(-1, 256) + np.float32(0.1) * _sine_position(shape, 256)
+    conditioned = models.run(MEMORY_ATTENTION, tokens, angles, values + positions, key_angles, values)[0]
     return decode(encoding, None, conditioned)

@@ -32,11 +32,19 @@ class Run:
     first: int
     prompts: Mapping[int, Mapping[int, Detection | Instance]]
 
+    def labelled(self, labels: Sequence[str]) -> "Run":
+        """The same run with a class for each object."""
+        return replace(
+            self, objects=[replace(each, label=label) for each, label in zip(self.objects, labels, strict=True)]
+        )
+
     def _digests(self, numbers: range) -> Iterator[str]:
         """For each frame, a digest of the clip, the networks and the prompts up to it."""
         files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in self.clip.files]
         method = type(self.segmenter).__name__, self.segmenter.quality, self.segmenter.model
-        digest = _digest(files, self.first, method, [spec.checksum for spec in (*SPECS, *self.segmenter.specs)])
+        digest = _digest(
+            files, self.first, self.objects, method, [spec.checksum for spec in (*SPECS, *self.segmenter.specs)]
+        )
         for number in numbers:
             for index, prompt in sorted(self.prompts.get(number, {}).items()):
                 digest = _digest(
@@ -53,7 +61,9 @@ class Run:
         boxes = {
             n: replace(self.objects[n], box=each.box) for n, each in prompts.items() if isinstance(each, Detection)
         }
-        cut = dict(zip(boxes, cut_boxes(Session(photo, self.segmenter), list(boxes.values())), strict=True))
+        # Every later mask follows from these few, so they are cut with care whatever the quality.
+        session = Session(photo, type(self.segmenter)("fine", self.segmenter.model))
+        cut = dict(zip(boxes, cut_boxes(session, list(boxes.values())), strict=True))
         return {
             n: self._named(n, each if isinstance(each, Instance) else cut[n].instance) for n, each in prompts.items()
         }

@@ -29,11 +29,12 @@ ASSUMED_RATE = 25
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
     """The file's container. What FFmpeg cannot read is refused by the file's name."""
+    failure = av.FFmpegError  # A reader may be closed as Python exits, when modules are already gone.
     try:
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
         with av.open(str(path.absolute()), "r", container_options=options) as container:
             yield container
-    except av.FFmpegError as error:
+    except failure as error:
         raise InputError(f"{path} is damaged or is not a video: {error.strerror}") from error
 
 
@@ -43,14 +44,14 @@ class VideoFile(Clip):
     Attributes
     ----------
     start : the time in seconds at which the file begins, which may be before its first frame
-    colours : what a copy must declare to look the same
+    primaries, transfer, pixel_aspect : what a copy must declare to look the same
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with opened(path) as container:
             stream = self._stream(container)
-            images.check_size(stream.width, stream.height)
+            images.check_size(stream.codec_context.width, stream.codec_context.height)
             stamps, count = self._timestamps(container, stream)
             self.start = Fraction(container.start_time or 0, av.time_base)
             self.time_base, rate = Fraction(str(stream.time_base)), Fraction(str(stream.average_rate or ASSUMED_RATE))
@@ -68,7 +69,7 @@ class VideoFile(Clip):
         matrix = first.side_data.get("DISPLAYMATRIX")
         self._turn = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]] if matrix else np.array([1, 0, 0, 1])
         self._stored_size = {"width": first.width, "height": first.height}
-        self.colours = {"color_primaries": first.color_primaries, "color_trc": first.color_trc}
+        self.primaries, self.transfer = first.color_primaries, first.color_trc
         self.frame = Box.of(self._photo(first).frame.shape)
         if self.pixel_aspect and self.frame.width != first.width:
             self.pixel_aspect = 1 / Fraction(str(self.pixel_aspect))
@@ -101,28 +102,28 @@ class VideoFile(Clip):
         rgb, down, across = (rgb.swapaxes(0, 1), b, c) if abs(b) > abs(a) else (rgb, d, a)
         return replace(images.open(rgb[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]), path=self.path)
 
-    def _decoded_from(self, container: Any, number: int) -> Iterator[Any]:
-        stream = self._stream(container)
-        if not self._seekable or not number:
-            return islice(container.decode(stream), number, None)
-        wanted, back = int(self.ticks[number]), 0
-        while True:  # Containers without an index seek only roughly, and may land too late.
-            container.seek(int(self.ticks[max(number - back, 0)]) - 1000 * (back > number), stream=stream)
-            frames = container.decode(stream)
-            first = next(frames, None)
-            if back > number or (first is not None and first.pts <= wanted):
-                return (frame for frame in chain([first], frames) if frame is not None and frame.pts >= wanted)
+    def _decoded_from(self, number: int) -> Iterator[Any]:
+        """Containers without an index seek only roughly, so seeking goes further back until it lands early enough."""
+        wanted, back = self.ticks[number], 0
+        while self._seekable and back < number:
+            with opened(self.path) as container:
+                container.seek(int(self.ticks[number - back]), stream=(stream := self._stream(container)))
+                frames = container.decode(stream)
+                if (first := next(frames, None)) is not None and first.key_frame and first.pts <= wanted:
+                    yield from (frame for frame in chain([first], frames) if frame.pts >= wanted)
+                    return
             back = 4 * back + 8
+        with opened(self.path) as container:
+            yield from islice(container.decode(self._stream(container)), number, None)
 
     def _forwards(self, numbers: range) -> Iterator[Photo]:
-        with opened(self.path) as container:
-            frames = self._decoded_from(container, numbers.start)
-            for number in range(numbers.start, numbers[-1] + 1):
-                frame = next(frames, None)
-                if frame is None or frame.is_corrupt or (self._seekable and frame.pts != self.ticks[number]):
-                    raise InputError(f"{self.path} is damaged at frame {number}")
-                if number in numbers:
-                    yield self._photo(frame)
+        frames = self._decoded_from(numbers.start)
+        for number in range(numbers.start, numbers[-1] + 1):
+            frame = next(frames, None)
+            if frame is None or frame.is_corrupt or (self._seekable and frame.pts != self.ticks[number]):
+                raise InputError(f"{self.path} is damaged at frame {number}")
+            if number in numbers:
+                yield self._photo(frame)
 
     def read(self, numbers: range) -> Iterator[Photo]:
         if numbers.step > 0:

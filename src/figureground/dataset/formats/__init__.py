@@ -27,11 +27,15 @@ FORMATS = {
     "yolo": "yolo",
     "voc": "voc",
     "labelme": "labelme",
+    "cvat-video": "tracks_cvat",
     "cvat": "cvat",
     "label_studio": "label_studio",
     "createml": "createml",
+    "mot": "tracks_mot",
     "csv": "table",
     "png": "pictures",
+    "davis": "tracks_davis",
+    "mots": "tracks_mots",
 }
 """The registry: each format's name, with its module in this package. A file goes to the first that recognises it."""
 
