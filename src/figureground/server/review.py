@@ -38,7 +38,7 @@ class Review:
     """A job's store, as the page sees it. It keeps nothing that could go stale: a mask's name holds its version."""
 
     def __init__(self, job: Job, settings: Settings, uploads: Uploads) -> None:
-        self.job, self.uploads = job, uploads
+        self.job, self.uploads, self._settings = job, uploads, settings
         self._masks = byte_cache(MASK_CACHE_BYTES, lambda instance: 2 * instance.mask.nbytes)
         self._remembered = cached(self._masks, lambda base, _: base, threading.Lock())(lambda _, read: read())
         self.cuts = CutCache(settings, self.mask)
@@ -70,13 +70,16 @@ class Review:
             x0, y0, x1, y1 = annotation.box or (0, 0, 0, 0)
             box = Box(math.floor(x0), math.floor(y0), math.ceil(x1), math.ceil(y1)).intersection(frame)
             fields = {"box": box if box.area else None, "select": "one"}
+        elif fields["method"] == "sam" != self._settings.method:  # Its mask stays, and corrections use the default.
+            fields = fields | {"method": None}
         return Recipe(**fields, base=base, applied=len(fields.get("hints", ())))
 
     def photo(self, key: int) -> schemas.StoredPhoto:
         """All of a photo's objects. One that cannot be read comes with the reason."""
-        stored, upload, error = self.job.photo(key), None, None
+        stored, upload = self.job.photo(key), None
+        error = stored.error and one_line(f"{stored.name}: {stored.error}")
         try:
-            upload = self.upload(key)
+            upload = None if error else self.upload(key)
         except (InputError, OSError) as problem:
             error = one_line(str(problem))
         objects = [

@@ -71,7 +71,7 @@ class Publisher:
 
     def schedule(self) -> None:
         earlier, timer = self._timer, threading.Timer(QUIET_SECONDS, self._publish)
-        self._timer = timer
+        self._timer, self.error = timer, None
         timer.start()
         if earlier:
             earlier.cancel()

@@ -49,7 +49,8 @@ def go_to(editor, name):
 
 def test_every_kind_of_edit_reaches_the_output_across_a_restart(review):
     editor, service = review
-    assert sorted(editor.names()) == ["blue", "red"]
+    editor.press("ArrowRight")
+    assert sorted(editor.names()) == ["blue", "red"] and set(states(service.source)) == {"unreviewed"}
     editor.click(180, 60)
     editor.press("Delete")
     editor.click(60, 60)

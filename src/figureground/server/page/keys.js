@@ -66,7 +66,8 @@ function nudge([dx, dy], shift) {
   const [x, y] = state.cursor ?? [state.size[0] / 2, state.size[1] / 2];
   const step = Math.max(1, Math.round(STEP / state.view.zoom));
   if (state.tool === "pan") dispatch("zoomAndPan", 1, undefined, [-5 * STEP * dx, -5 * STEP * dy]);
-  else if (state.tool === "box" && active(state)?.recipe.box) dispatch("nudgeBox", [step * dx, step * dy], shift);
+  else if (state.tool === "box" && active(state)?.recipe.box && !state.doc?.preselected)
+    dispatch("nudgeBox", [step * dx, step * dy], shift);
   else dispatch("set", { cursor: [x + STEP * dx * (shift ? 5 : 1), y + STEP * dy * (shift ? 5 : 1)] });
 }
 

@@ -16,6 +16,12 @@ export const toolInHand = (state) => (state.panning ? "pan" : state.tool);
 /** @param {State} state */
 export const hasDataset = (state) => !["none", "photo"].includes(state.source.kind);
 
+/**
+ * The source just after an edit. Only the output of `label` has files that follow its edits.
+ * @param {Source} source
+ */
+export const unpublished = (source) => ({ ...source, published: source.kind !== "dataset", publishing_error: null });
+
 /** @param {State} state */
 export const hasFinish = (state) => Object.keys(state.finish).length > 0 && objects(state).length > 0;
 

@@ -91,6 +91,8 @@ interface Doc extends WorkRecord {
   place?: { offset: number; total: number };
   storageKey: string;
   active: number | null;
+  /** The page selected it on opening. Arrow keys must not cut again a stored mask that nobody chose. */
+  preselected: boolean;
   /** Further edits of this kind join the last undo step. */
   merging: string | null;
   saved: Work;

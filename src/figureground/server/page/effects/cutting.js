@@ -22,6 +22,7 @@ import { objectOf, PLAIN_RECIPE, sameItems } from "../work.js";
 import { refresh } from "./saving.js";
 
 const IDLE_MS = 300; // Alternatives wait for so long a pause.
+const FRAME_MS = 25;
 const HOVER_STEP = 8; // CSS pixels that the pointer moves before it is asked about again.
 
 /** @param {CutAnswer} answer */
@@ -33,6 +34,7 @@ async function decoded(answer) {
 
 /** @type {(doc: Doc, object: Item, fine: boolean) => Promise<void>} */
 async function fetchMask(doc, { id, recipe }, fine) {
+  if (fine && state.masks[id]?.fine === false) await pause(FRAME_MS); // The draft is drawn before this takes every core.
   const soft = !state.hard;
   const cut = await orError(ask(doc, `cut?${fine ? `soft=${soft}` : "draft=true"}`, recipe).then(decoded));
   if (cut instanceof Refusal && cut.status === 409 && doc.stored) {

@@ -89,7 +89,8 @@ export function keepOpening() {
     if (!offline && !source.task?.running && (source.published || source.publishing_error)) return;
     return async () => {
       await pause(POLL_MS);
-      const now = await request("/api/source");
+      const [before, now] = [state.source, await request("/api/source")];
+      if (state.source !== before) return; // An edit has overtaken the answer.
       // A service that was started again on something else has nothing to do with this page's work.
       if (now.id === source.id || !hasDataset(state)) dispatch("sourceArrived", now);
       else throw new Error("The service now runs on another folder. Reload the page.");

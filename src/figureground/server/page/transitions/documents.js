@@ -1,6 +1,6 @@
 // Opening photos, and keeping the work in step with where it is stored.
 
-import { isDirty } from "../selectors.js";
+import { isDirty, unpublished } from "../selectors.js";
 import { differences, lastId, NO_WORK, objectOf, rebased, workOf } from "../work.js";
 import { fit } from "./screen.js";
 
@@ -50,7 +50,15 @@ export function opened(state, wanted, opened) {
   const unchanged = { past: [], future: [], revision: 0, saved: work, sending: null, travel: [], stale: false };
   /** @type {Doc} */
   const doc = {
-    ...{ ...unchanged, work, merging: null, failure: null, offer: null, ...opened },
+    ...{
+      ...unchanged,
+      work,
+      preselected: Boolean(opened.stored),
+      merging: null,
+      failure: null,
+      offer: null,
+      ...opened,
+    },
     active: (chosen ?? work.objects.find((object) => object.doubtful) ?? work.objects.at(-1))?.id ?? null,
   };
   const text =
@@ -130,11 +138,11 @@ export function savedInDataset(state, stored, keys) {
   const labels = [...new Set([...state.source.labels, ...saved.objects.map((object) => object.name)])];
   return {
     doc: { ...doc, stored, saved, work, past, future, sending: null, stale: false },
-    source: { ...state.source, labels, published: state.source.published && !written.length },
+    source: written.length ? unpublished({ ...state.source, labels }) : state.source,
     masks,
   };
 }
 
 /** @type {(state: State) => Partial<State>} */
 export const travelled = ({ doc, source }) =>
-  doc ? { doc: { ...doc, travel: doc.travel.slice(1), stale: true }, source: { ...source, published: false } } : {};
+  doc ? { doc: { ...doc, travel: doc.travel.slice(1), stale: true }, source: unpublished(source) } : {};

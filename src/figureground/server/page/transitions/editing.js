@@ -44,7 +44,11 @@ export function addObject(state, recipe) {
   const name = doc.stored ? state.label || state.source.labels[0] || "object" : `Object ${id}`;
   const { [id]: _, ...masks } = state.masks;
   return {
-    ...edited(state, { objects: [...doc.work.objects, { id, name, recipe, approved: false }] }, { active: id }),
+    ...edited(
+      state,
+      { objects: [...doc.work.objects, { id, name, recipe, approved: false }] },
+      { active: id, preselected: false },
+    ),
     masks: preview?.mask?.recipe === recipe ? { ...masks, [id]: preview.mask } : masks,
     preview: null,
     taking: null,
@@ -59,7 +63,8 @@ export function addMainObject(state) {
 }
 
 /** @type {(state: State, id: number | null) => Partial<State>} */
-export const select = ({ doc }, id) => (doc ? { doc: { ...doc, active: id, merging: null }, gesture: null } : {});
+export const select = ({ doc }, id) =>
+  doc ? { doc: { ...doc, active: id, preselected: false, merging: null }, gesture: null } : {};
 
 /** @type {(state: State, by: number) => Partial<State>} */
 export function selectNext(state, by) {

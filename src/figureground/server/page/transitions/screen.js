@@ -1,6 +1,6 @@
 // Tools, the view and the grid: changes that leave the work as it is.
 
-import { PAGE_SIZE } from "../selectors.js";
+import { PAGE_SIZE, unpublished } from "../selectors.js";
 
 const MARGIN = 12; // CSS pixels round a fitted photo.
 const MAX_ZOOM = 64;
@@ -77,4 +77,4 @@ export function toggleSkipped({ grid }, key) {
 
 /** @type {(state: State, approvals: string[]) => Partial<State>} */
 export const gridChanged = ({ grid, source }, approvals) =>
-  grid ? { grid: { ...grid, page: null, seen: [], approvals }, source: { ...source, published: false } } : {};
+  grid ? { grid: { ...grid, page: null, seen: [], approvals }, source: unpublished(source) } : {};

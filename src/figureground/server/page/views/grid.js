@@ -59,7 +59,7 @@ function tile(grid, { photo, key, version, name, label, state, confidence, doubt
   const skipOnX = (event) => markable && event.key.toLowerCase() === "x" && dispatch("toggleSkipped", key);
   return html`<li class=${state} title=${error ?? name} @keydown=${skipOnX}>
     <button class="open" @click=${() => dispatch("want", { key: photo, object: key })}>
-      <img src=${picture} alt="" @load=${() => key === undefined || dispatch("markSeen", key)}>
+      <img loading="lazy" src=${picture} alt="" @load=${() => key === undefined || dispatch("markSeen", key)}>
       <b>${name}</b>
       <small class=${error || (doubtful && state !== "approved") ? "doubtful" : ""}>${[...facts, percent(confidence), ["approved", "edited"].includes(state) && state].filter(Boolean).join(" · ")}</small>
     </button>
