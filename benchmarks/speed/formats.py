@@ -81,7 +81,7 @@ def writers(folder: Path) -> None:
 
 
 def _as_read(instance: Instance, tolerance: float | None, to: str) -> tuple[int, float]:
-    """The number of points, and the IoU of the mask with their filling by pycocotools, or by OpenCV as in Ultralytics."""
+    """The number of points, and their IoU with the mask: filled by pycocotools, or by OpenCV as in Ultralytics."""
     frame = Box(0, 0, instance.extent.x1 + 1, instance.extent.y1 + 1)
     rings = to_polygons(instance, tolerance, through_centres=to == "yolo", single=to == "yolo")
     if to == "yolo":

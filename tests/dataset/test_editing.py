@@ -259,7 +259,7 @@ def test_a_plain_folder_is_a_dataset_whose_work_lives_in_it(tmp_path):
         ("img2.png", "plate", 1),
         ("img10.png", "tile", 2),
     ]
-    job.export(folder / "yolo", "yolo")
+    assert fg.label(folder, folder / "yolo", to="yolo").masks == 2
     (folder / "img2.png").rename(folder / "renamed.png")
     write(tmp_path, {"images/new.png": encoded(IMAGE[::-1].copy())}, ())
     counts = {row.name: row.annotations for row in Job.open(folder).photos().rows}

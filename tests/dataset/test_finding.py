@@ -38,7 +38,7 @@ def found(folder, source="", **options):
         (["cats/1.png"], ["cats/1.png", "1.png"], ["cats/1.png"]),
         (["cats\\1.png"], ["cats/1.png"], ["cats/1.png"]),
         (["1.png", "A.png"], ["1.png", "A.png", "a.png"], ["1.png", "A.png"]),
-        (["1"], ["images/1.png"], ["images/1.png"]),
+        (["1", "a:b.png"], ["1.png", "a:b.png"], ["1.png", "a:b.png"]),
         # Looser, and the only one.
         (["C:\\Users\\me\\cats\\1.png"], ["cats/1.png", "dogs/1.png"], ["~cats/1.png"]),
         (["/srv/data/1.png"], ["images/1.png"], ["~images/1.png"]),

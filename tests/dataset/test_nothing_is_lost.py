@@ -67,6 +67,8 @@ class Labelling(RuleBasedStateMachine):
         self.edits, self.finished, self.by_hand = [], set(), set()
         for name in NAMES:
             self.replace_photo(name, 0)
+        self.finished = {(name, 0, box) for name, box in self.rows}
+        self.label(to="yolo")  # From now on the job keeps both formats up to date.
         self.run()
 
     def teardown(self):
@@ -74,12 +76,12 @@ class Labelling(RuleBasedStateMachine):
             self.run()
             shutil.rmtree(self.root)
 
-    def label(self):
+    def label(self, to="coco"):
         rows = [f"{name},{','.join(map(str, box))},{label}" for (name, box), label in self.rows.items()]
         (self.root / "boxes.csv").write_text(
             "\n".join(["image,x0,y0,x1,y1,label", *rows, *(f"{n},,,," for n in NAMES)])
         )
-        return fg.label(self.root / "boxes.csv", self.root / "out", workers=1)
+        return fg.label(self.root / "boxes.csv", self.root / "out", to=to, workers=1)
 
     @rule(name=names, picture=st.integers(0, 1))
     def replace_photo(self, name, picture):
@@ -111,7 +113,7 @@ class Labelling(RuleBasedStateMachine):
             path.write_text(text := path.read_text() + " " * (1 + len(self.by_hand)))
             self.by_hand.add(text)
 
-    @rule(steps=st.integers(0, 14))
+    @rule(steps=st.integers(0, 24))
     def run_and_kill(self, steps):
         with killed_after(steps):
             self.label()
@@ -185,7 +187,11 @@ class Labelling(RuleBasedStateMachine):
 
         assert comparable(found := published(self.root / "out")) == comparable(self.expected())
         assert len({record["id"] for *_, record in found}) == len(found)
-        assert {path.read_text() for path in (self.root / "out").glob("*.edited-*")} == self.by_hand
+        assert {path.read_text() for path in (self.root / "out").rglob("*.edited-*")} == self.by_hand
+        for name in set(NAMES) - self.away:
+            [labels], [copy] = (list(self.root.glob(f"out/{kind}/*/{name[0]}*")) for kind in ("labels", "images"))
+            assert len(labels.read_text().splitlines()) == sum(mask.any() for each, _, mask, _ in found if each == name)
+            assert copy.read_bytes() == (self.root / name).read_bytes()
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

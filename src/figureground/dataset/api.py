@@ -8,7 +8,7 @@ from figureground.core.files import PathLike
 from figureground.dataset import formats, storage
 from figureground.dataset.formats.common import OutputOptions
 from figureground.dataset.jobs import running
-from figureground.dataset.jobs.job import add_output, open_database, sync
+from figureground.dataset.jobs.job import Job, add_output, open_database, sync
 from figureground.dataset.jobs.migration import place_corrections
 from figureground.dataset.jobs.running import Progress
 from figureground.dataset.jobs.worker import CutOptions, Plan
@@ -32,6 +32,12 @@ def _check_folders(source: str, folder: str, options: OutputOptions) -> None:
         raise InputError(f"{folder} holds the editor's work on its photos; choose another output folder")
     elif any(storage.relative(source, folder).split("/")[0] in writer.OWNS for writer in formats.writers().values()):
         raise InputError(f"{source} is this job's own output; choose another output folder")
+
+
+def _edited_folder(source: str) -> Job | None:
+    """A folder of photos in which someone has made masks."""
+    job = Job.open(source) if storage.exists(state_path(source, FOLDER_FILE)) else None
+    return job if job and job.annotations(limit=0).total else None
 
 
 def _set_options(tables: Tables, cutting: CutOptions, options: OutputOptions) -> None:
@@ -78,7 +84,8 @@ def label(
     ----------
     annotations : str or path
         A COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML or CSV file, or a folder of them.
-        In a folder of photos without annotations, every object is cut.
+        In a folder of photos without annotations, every object is cut; if the editor has been used on the folder, its
+        masks are written instead.
     out : str or path
         The output folder. It, `annotations` and `images` may be fsspec URLs.
     images : str or path, optional
@@ -114,6 +121,10 @@ def label(
         raise InputError(f"workers must be at least 1, not {workers}")
     source, folder = storage.location(annotations), storage.location(out)
     dataset = read_dataset(source, None if images is None else storage.location(images))
+    if dataset.header.format == PHOTOS and (job := _edited_folder(source)) and not Job.is_in(folder):
+        summary = job.export(folder, to, polygons=polygons, exclusive=exclusive, tolerance=tolerance)
+        summary.notes["masks taken from the editor's work in this folder, with no search for more"] = summary.masks
+        return summary
     _check_folders(source, folder, options)
     plan = Plan(dataset.header.format, cutting, dataset.header.format == PHOTOS, options.needs_depth)
     with locked(folder):
@@ -129,6 +140,5 @@ def label(
         summary = publishing.publish(database)
     notes["photos replaced since the last run"] = counts["replaced"]
     notes["earlier runs with other weights, whose masks are kept"] = _other_weights(database, cutting, plan.discovers)
-    notes["folders whose work in the editor is no part of this job"] = storage.exists(state_path(source, FOLDER_FILE))
     summary.cut, summary.notes = min(counts["cut"], summary.masks), summary.notes + Counter(+notes)
     return summary

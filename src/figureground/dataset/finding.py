@@ -69,7 +69,7 @@ def _parts(name: str) -> list[str]:
 
 
 def _is_foreign(item: Item) -> bool:
-    return item.foreign or bool(re.match(r"[\\/]|[A-Za-z]:|\w+://|\.\.", item.name))
+    return item.foreign or bool(re.match(r"[\\/]|[A-Za-z]:[\\/]|\w+://|\.\.", item.name))
 
 
 def _one_of(matches: Iterable[Match]) -> Match | None:

@@ -36,7 +36,7 @@ def location(path: PathLike) -> str:
 
 def _split(where: str) -> tuple[str, str]:
     """The scheme with its host or bucket, and the absolute path there."""
-    origin = re.match(r"[\w+.-]+://[^/]*|[A-Za-z]:|", where)
+    origin = re.match(r"[\w+.-]+://[^/]*|[A-Za-z]:(?=/)|", where)
     assert origin
     return origin[0], where[origin.end() :] or "/"
 

@@ -22,6 +22,6 @@ def read(dataset: Dataset, where: str, parsed: list[Json]) -> None:
         for each in record["annotations"]:
             x, y, width, height = numbers(each["coordinates"][key] for key in ("x", "y", "width", "height"))
             box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-            category = dataset.header.category(each["label"])
+            category = dataset.header.category("object" if each["label"] in (None, "") else each["label"])
             item.shapes.append(Shape(category, BOX, box, fields=without(each, "label", "coordinates")))
         dataset.items.append(item)

@@ -145,7 +145,8 @@ def _add_list(dataset: Dataset, root: str, listing: str, split: str) -> None:
     lines = [line.strip().replace("\\", "/") for line in _lines(listing) if line.strip()]
     folder = posixpath.dirname(listing)
     items = [_item(root, storage.join(folder, line) if line.startswith(".") else line, split) for line in lines]
-    for item, match in zip(items, find_photos(items), strict=True):
+    found = {match.path or item.name: (item, match) for item, match in zip(items, find_photos(items), strict=True)}
+    for item, match in found.values():
         # A missing photo's labels are still read, so that they are counted.
         parts = item.name.split("/")
         ends = (storage.join(root, "/".join(parts[start:])) for start in range(max(1, len(parts) - 1)))

@@ -110,8 +110,9 @@ class Writing:
 
             pairs, done = ((source, before(source)) for source in sources), 0
             parts = iter(lambda: list(islice(pairs, PART_PHOTOS)), [])
-            for group in iter(lambda: list(islice(parts, 4 * available_cores())), []):
-                for lines in parallel_map(self._render, group):
+            threads = storage.REMOTE_THREADS if storage.is_remote(self.files.folder) else available_cores()
+            for group in iter(lambda: list(islice(parts, 4 * threads)), []):
+                for lines in parallel_map(self._render, group, threads):
                     self._spool.writelines(json.dumps(line).encode() + b"\n" for line in lines)
                     done += len(lines)
                 if advance:
