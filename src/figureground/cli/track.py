@@ -68,18 +68,21 @@ def track(
     video: Path,
     boxes: tuple[str, ...],
     labels: tuple[str, ...],
+    frame: int,
     corrections: tuple[str, ...],
     output: Path,
     to: str | None,
     tolerance: float | None,
     fps: float,
     overwrite: bool,
+    method: str | None,
     **chosen: Any,
 ) -> None:
     """Follow objects through a video or a folder of frames. Run it again to resume, or to add a correction.
 
     An .mp4 output shows the objects tinted; .webm and .mov hold them alone, with transparency.
     """
+    from figureground.cutting.segmenter import make_segmenter
     from figureground.dataset.formats.tracks_writing import check_folder, write_tracks
     from figureground.tracking import open_clip
     from figureground.tracking.api import plan_run
@@ -97,7 +100,8 @@ def track(
             raise InputError(f"{target} exists; pass --overwrite to replace it")
     else:
         check_folder(target, to)
-    run = plan_run(clip, boxes, corrections=_corrections(corrections, len(boxes)), **chosen)
+    segmenter = make_segmenter(method or "network", **chosen)
+    run = plan_run(clip, segmenter, boxes, frame, _corrections(corrections, len(boxes)))
     run = run.labelled(labels * len(boxes) if len(labels) == 1 else labels) if labels else run
     visible = [0] * len(boxes)
     with open_checkpoint(saved) as checkpoint:
@@ -116,7 +120,7 @@ def track(
             if to == "overlay":
                 videos.write_overlay(clip, masks(), target)
             elif to == "cutout":
-                videos.write_cutout(clip, masks(), target, run.segmenter)
+                videos.write_cutout(clip, masks(), target, segmenter)
             else:
                 for copy in write_tracks(clip, masks(), target, to=to, tolerance=tolerance).copies:
                     tell(f"A file that had been edited is kept as {copy}")

@@ -1,5 +1,6 @@
 """`track`: the user's arguments are checked here, and trusted below."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -9,13 +10,15 @@ from figureground.core.errors import InputError
 from figureground.core.files import PathLike
 from figureground.core.geometry import Box, BoxLike
 from figureground.core.instance import Instance
-from figureground.cutting import Cut, open_session
+from figureground.cutting import Cut
 from figureground.cutting.detections import BoxesLike, Detection, parse_detections
+from figureground.cutting.segmenter import Segmenter, make_segmenter
 from figureground.tracking.clip import Clip
 from figureground.tracking.reading import open_clip
 from figureground.tracking.run import Run
 
 Correction = BoxLike | Mask | Cut | None
+Corrections = Mapping[int, Mapping[int, Correction]]
 
 
 def _parse_correction(correction: Correction, frame: Box) -> Detection | Instance:
@@ -31,20 +34,11 @@ def _parse_correction(correction: Correction, frame: Box) -> Detection | Instanc
     return Instance.trimmed(mask != 0, frame)
 
 
-def plan_run(
-    clip: Clip,
-    boxes: BoxesLike,
-    *,
-    frame: int = 0,
-    corrections: Mapping[int, Mapping[int, Correction]] | None = None,
-    method: str | None = None,
-    quality: str = "fast",
-    model: PathLike | None = None,
-) -> Run:
+def plan_run(clip: Clip, segmenter: Segmenter, boxes: BoxesLike, frame: int, corrections: Corrections | None) -> Run:
     """The run that `track` would make of these arguments."""
-    segmenter = open_session(clip[frame], method=method, quality=quality, model=model).segmenter
+    frame = clip.check_frame(frame)
     objects = parse_detections(boxes, clip.frame)
-    prompts: dict[int, dict[int, Detection | Instance]] = {int(frame): dict(enumerate(objects))}
+    prompts: dict[int, dict[int, Detection | Instance]] = {frame: dict(enumerate(objects))}
     corrections = {} if corrections is None else corrections
     if not isinstance(corrections, Mapping) or not all(isinstance(each, Mapping) for each in corrections.values()):
         raise InputError("corrections must be a dict of the form {frame: {index of the object: box or mask}}")
@@ -55,7 +49,7 @@ def plan_run(
                     f"frame {number} corrects object {index!r}, but there are {len(objects)} boxes, from 0"
                 )
             prompts.setdefault(clip.check_frame(number), {})[int(index)] = _parse_correction(correction, clip.frame)
-    return Run(clip, segmenter, objects, int(frame), prompts)
+    return Run(clip, segmenter, objects, frame, prompts)
 
 
 def track(
@@ -63,7 +57,7 @@ def track(
     boxes: BoxesLike,
     *,
     frame: int = 0,
-    corrections: Mapping[int, Mapping[int, Correction]] | None = None,
+    corrections: Corrections | None = None,
     method: str | None = None,
     quality: str = "fast",
     model: PathLike | None = None,
@@ -96,5 +90,7 @@ def track(
         For each frame from the first, in the order of the boxes. An object that is out of sight has an empty mask
         and confidence 0. A cut holds its frame's pixels; `cut.instance` is much smaller to keep.
     """
-    options = {"frame": frame, "corrections": corrections, "method": method, "quality": quality, "model": model}
-    return plan_run(open_clip(video), boxes, **options).cuts(checkpoint, progress)  # type: ignore[arg-type]
+    segmenter = make_segmenter(
+        "network" if method is None else method, quality, None if model is None else os.fspath(model)
+    )
+    return plan_run(open_clip(video), segmenter, boxes, frame, corrections).cuts(checkpoint, progress)

@@ -18,11 +18,12 @@ CLASSES = (
     "pedestrian,person on vehicle,car,bicycle,motorbike,non motorized vehicle,static person,distractor,occluder,"
     "occluder on the ground,occluder full,reflection,crowd"
 )
-_ROW = re.compile(r"\s*\d+(\.0*)?\s*,\s*-?\d+(\.0*)?(\s*,\s*-?[\d.e+-]+){4,8}\s*,?\s*(\n|$)")
+_ROW = re.compile(r"\s*\d+(\.0*)?\s*,\s*-?\d+(\.0*)?(\s*,\s*-?[\d.eE+-]+){4,8}\s*,?\s*(\n|$)")
 
 
 def recognises(where: str, parsed: Any) -> bool:
-    return isinstance(parsed, str) and where.lower().endswith(".txt") and bool(_ROW.match(parsed))
+    name = posixpath.basename(where).lower()
+    return isinstance(parsed, str) and (name in PATTERNS or (name.endswith(".txt") and bool(_ROW.match(parsed))))
 
 
 def _sequence_info(root: str) -> dict[str, str]:
@@ -35,7 +36,9 @@ def _sequence_info(root: str) -> dict[str, str]:
 
 
 def _row(dataset: Dataset, line: str, classes: list[str]) -> tuple[int, Shape | None]:
-    frame, track, *rest = (float(cell) for cell in line.strip().rstrip(",").split(","))
+    if len(cells := line.strip().rstrip(",").split(",")) < 6:
+        raise InputError("a row starts with frame,track,left,top,width,height")
+    frame, track, *rest = map(float, cells)
     left, top, width, height = numbers(rest[:4], 4)
     if frame < 1:
         raise InputError("MOT counts frames from 1")
@@ -58,8 +61,8 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
     classes, rows = text_of(labels).splitlines() if labels else CLASSES.split(","), []
     for number, line in enumerate(parsed.splitlines(), 1):
         with error_context(f"line {number}"):
-            rows += [_row(dataset, line, classes)] if line.strip() else []
-    frames = checked_frames(range(1, 1 + max(int(info.get("seqlength", 0)), *(frame for frame, _ in rows))))
+            rows += [_row(dataset, line, classes)] if line.strip(" \t,") else []
+    frames = checked_frames(range(1, 1 + max([int(info.get("seqlength", 0)), *(frame for frame, _ in rows)])))
     size = recorded_size(info.get("imwidth"), info.get("imheight"))
     pictures = storage.join(root, posixpath.basename(info.get("imdir", "img1")))
     items = frame_items(dataset, root, {frame: f"{frame:06d}" for frame in frames}, size, pictures, first=1)
