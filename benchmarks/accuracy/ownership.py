@@ -1,4 +1,4 @@
-"""Ownership: accuracy, calibration, ablation and speed. Run as `python -m benchmarks.accuracy.ownership`."""
+"""Ownership and layers: accuracy, calibration, ablation and speed. Run as `python -m benchmarks.accuracy.ownership`."""
 
 from unittest.mock import patch
 
@@ -11,7 +11,10 @@ from figureground.borders import classifier
 from figureground.core.arrays import Array
 from figureground.evaluation import LabelledBorders, grabcut, share_interval
 from training.data.borders import labelled_photos
+from training.data.sets import examples
+from training.data.stacks import loose_box, stack
 
+COMPOSITES = 200
 CONFIDENCE_STEPS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 1.001
 
 
@@ -56,6 +59,19 @@ def ablation() -> None:
     print_table(["cue", "alone", "all but this"], [*rows, ["all", share(set(names)), ""]])
 
 
+def layer_order(limit: int | None = None) -> None:
+    """The order that `layers` gives to composites of two or three objects."""
+    rng, objects, results = np.random.default_rng(0), examples("eval/grabcut") + examples("eval/weizmann1"), []
+    for _ in range(limit or COMPOSITES):
+        scene = stack(rng, objects)
+        shuffled = rng.permutation(scene.labels.max()) + 1
+        order = shuffled[list(fg.layers(scene.rgb, [loose_box(scene.labels == n) for n in shuffled]).order)].tolist()
+        results.append(np.array([order.index(behind) < order.index(ahead) for behind, ahead in scene.overlapping]))
+    print_table(
+        ["layers", "overlapping pairs in the right order"], [[f"{len(results)} composites", share_interval(results)]]
+    )
+
+
 def cells(count: int, shape: tuple[int, int]) -> Array:
     """A label image of about `count` compact regions."""
     seeds = np.ones(shape, np.uint8)
@@ -89,4 +105,4 @@ def speed(limit: int | None = None) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, accuracy, speed, ablation)
+    run(__doc__, accuracy, speed, layer_order, ablation)

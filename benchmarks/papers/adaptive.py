@@ -1,11 +1,16 @@
 """Table 1 and the claims of Chen, Cui and Chan. Run as `python -m benchmarks.papers.adaptive`."""
 
+import subprocess
+import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import figureground as fg
-from benchmarks.report import mean_interval, print_table, run
+from benchmarks.report import mean_interval, print_table, run, timed
+from benchmarks.speed.cuts import GRABCUT_SCRIPT
 from figureground import evaluation
 from figureground.core.instance import Instance
 from figureground.core.resampling import resize
@@ -91,5 +96,21 @@ def claims(limit: int | None = None) -> None:
     )
 
 
+def speed(limit: int | None = None) -> None:
+    """The whole command beside a minimal grabCut script, on every fifth photo of the grabcut set."""
+    times: dict[str, list[float]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for number, row in enumerate(examples("eval/grabcut")[::5][:limit]):
+            box, command = ",".join(map(str, row.box)), ["-m", "figureground", "cut", row.image, "--box"]
+            programs = {"grabCut script": ["-c", GRABCUT_SCRIPT, row.image, box]}
+            programs |= {name: [*command, box, "--method", name, "-o"] for name in ("adaptive", "paper")}
+            for name, arguments in programs.items():
+                line = [sys.executable, *arguments, Path(folder, f"{name}{number}.png")]
+                times.setdefault(name, []).append(
+                    timed(partial(subprocess.run, line, check=True, capture_output=True))[1]
+                )
+    print_table(["whole process", "median ms"], [[name, f"{np.median(own):.0f}"] for name, own in times.items()])
+
+
 if __name__ == "__main__":
-    run(__doc__, table, grabcut, claims)
+    run(__doc__, table, grabcut, claims, speed)

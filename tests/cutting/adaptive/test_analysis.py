@@ -41,7 +41,7 @@ def test_a_large_image_is_shrunk_and_answered_at_its_own_size():
 
 
 def test_given_bandwidths_and_thresholds_are_used():
-    analysis = adaptive.analyse(IMAGE, FRAME, bandwidths=(9, 4), adapt=False, thresholds=[33])
+    analysis = adaptive.analyse(IMAGE, FRAME, bandwidths=(9, 4), adapt=False, thresholds=[33], position_floors=[1])
     assert (analysis.patches.hs, analysis.patches.hr) == (9, 4)
     assert [candidate.threshold for candidate in analysis.candidates] == [33, 33]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from figureground.core.arrays import Array, Floats, Mask
 from figureground.core.errors import InputError, TooLargeError, check_choice
 from figureground.core.resampling import resize, resize_labels
 from figureground.cutting.adaptive.distances import DISTANCES
-from figureground.cutting.adaptive.gaussians import fit_gaussians
+from figureground.cutting.adaptive.gaussians import POSITION_FLOORS, fit_gaussians
 from figureground.cutting.adaptive.labelling import Candidate, label_gradually
 from figureground.cutting.adaptive.patches import (
     INITIAL_BANDWIDTHS,
@@ -85,6 +86,7 @@ def analyse(
     adapt: bool = True,
     min_size: int | None = None,
     thresholds: Sequence[float] | Array | None = None,
+    position_floors: Sequence[float] = POSITION_FLOORS,
     patches: Patches | Array | None = None,
     max_pixels: int = MAX_PIXELS,
 ) -> Analysis:
@@ -104,6 +106,8 @@ def analyse(
         The working pixels of the smallest patch; 20 by default.
     thresholds : sequence of float, optional
         One for each trial: see `label_gradually`.
+    position_floors : sequence of float
+        The trials run once with each of these added to the variances of x and y, in squared working pixels.
     patches : Patches or array, optional
         Your own, such as superpixels, in place of mean shift: a label image of the image's size.
     max_pixels : int
@@ -122,6 +126,7 @@ def analyse(
         min_size = int(_positive("min_size", min_size, (), "a positive number"))
     if thresholds is not None:
         thresholds = _positive("thresholds", thresholds, None, "a list of positive numbers")
+    floors = _positive("position_floors", position_floors, None, "a list of positive numbers")
     rgb = images.open(image).rgb
     own = rgb.shape[:2]
     working = shape_within(own, float(_positive("max_pixels", max_pixels, (), "a positive number")))
@@ -142,6 +147,7 @@ def analyse(
         if each.count > MAX_PATCHES:
             raise TooLargeError(f"{each.count:,} patches are past the limit of {MAX_PATCHES:,}; raise min_size")
         gaussians, prior = fit_gaussians(lab, each.labels), each.sums(background) > 0
-        for name in names:
-            candidates += label_gradually(name, DISTANCES[name](gaussians), prior, each, thresholds)
+        for name, floor in product(names, floors):
+            between = DISTANCES[name](gaussians.with_position_floor(floor))
+            candidates += label_gradually(name, between, prior, each, thresholds)
     return Analysis(lab, background, initial, adapted, candidates, own)

@@ -8,7 +8,7 @@ import numpy as np
 from figureground.core.arrays import Array, Floats, Mask
 from figureground.core.morphology import dilate
 from figureground.cutting.adaptive.distances import min_kl_divergence
-from figureground.cutting.adaptive.gaussians import fit_gaussians
+from figureground.cutting.adaptive.gaussians import POSITION_FLOORS, fit_gaussians
 from figureground.cutting.adaptive.graph import PatchGraph, patch_graph
 from figureground.cutting.adaptive.labelling import THRESHOLDS, figure_limits
 from figureground.cutting.adaptive.patches import Patches
@@ -89,14 +89,16 @@ def gather(lab: Floats, background: Mask, patches: Patches) -> Evidence:
     areas = patches.sums(unknown)
     outside = 1 - areas / graph.areas
     prior = outside > min(PRIOR_OVERLAP, outside.max() / 2)
-    distances = min_kl_divergence(fit_gaussians(lab, patches.labels))
-    limit = np.log1p(figure_limits(distances, prior).clip(max=THRESHOLDS[-1]))
+    gaussians = fit_gaussians(lab, patches.labels)
+    distances, wide = map(min_kl_divergence, (gaussians, gaussians.with_position_floor(POSITION_FLOORS[-1])))
+    limit, wide_limit = (np.log1p(figure_limits(each, prior).clip(max=THRESHOLDS[-1])) for each in (distances, wide))
     barrier = np.log(graph.path_lengths(prior, np.maximum(graph.contrasts - NOISE, 0.1)).clip(max=1e3) + 2)
     inward = cv2.distanceTransform(np.pad(unknown, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     on_frame = unknown.copy()
     on_frame[1:-1, 1:-1] = False
     cues = {
         "trials": limit - np.average(limit, weights=areas),
+        "wide trials": wide_limit,
         "barrier": barrier - np.average(barrier, weights=areas),
         "colour": colours.log_odds(~prior),
         "depth": np.sqrt(patches.sums(inward) / graph.areas / inward.max()),

@@ -10,6 +10,8 @@ from figureground.core.arrays import Array, Floats, Mask
 # Added to each variance, so that flat and thin patches are not singular. Chosen on training photos: with less
 # in position, small patches lie far from all others, and seed the figure wherever there is fine texture.
 VARIANCE_FLOOR = np.array([0.25, 0.25, 0.25, 100, 100])
+# Under the first, a patch resembles only patches near it; under the second, also those across the box.
+POSITION_FLOORS = 50.0, 1000.0
 MIN_CORE_PIXELS = 6  # A covariance in five dimensions needs six points; thinner patches are not eroded.
 
 
@@ -19,6 +21,10 @@ class Gaussians:
 
     means: Array
     covariances: Array
+
+    def with_position_floor(self, floor: float) -> "Gaussians":
+        """The Gaussians of `fit_gaussians`, with this added to the variances of x and y in place of 100."""
+        return Gaussians(self.means, self.covariances + np.diag([0, 0, 0, *(floor - VARIANCE_FLOOR[3:])]))
 
 
 def eroded(labels: Array) -> Mask:

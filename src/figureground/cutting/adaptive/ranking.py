@@ -12,12 +12,13 @@ from figureground.cutting.adaptive.voting import common_cells, pairwise_iou, rep
 
 # Every constant here is a round number, chosen on training photos.
 # Mixtures of the cues, each with an offset, that give a patch's log odds of being figure. The first is balanced;
-# the others trust the middle of the box, colour, and the paper's trials. The last two find small, scattered objects.
+# the others trust the middle of the box, colour, and the paper's trials. The last three find small, scattered objects.
 MIXTURES: tuple[tuple[dict[str, float], float], ...] = (
     ({"trials": 0.8, "barrier": 0.45, "colour": 0.55, "depth": 3, "prior": 4.4, "outside": -3.7, "frame": -1}, -3.7),
     ({"barrier": 0.3, "colour": 0.4, "depth": 4, "outside": -5}, -2.7),
     ({"trials": 0.3, "barrier": 0.3, "colour": 1, "outside": -2}, -2.5),
     ({"trials": 2, "prior": 2, "outside": -3}, -3),
+    ({"wide trials": 2.5, "colour": 0.3, "outside": -2}, -7.25),
 )
 BIASES = -1.5, -0.3, 0.8, 2
 SMOOTHNESS = 0.05, 0.3
