@@ -1,6 +1,8 @@
 """The routes on a served dataset."""
 
 import json
+import shutil
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -9,8 +11,10 @@ import supervision
 from PIL import Image, ImageDraw
 from pycocotools.coco import COCO
 
+from figureground.core.geometry import Box
 from figureground.core.metrics import iou
 from figureground.dataset import Job
+from tests.dataset.test_migration import CORRECTED
 from tests.dataset.test_remote import s3  # noqa: F401
 from tests.pictures import decoded, disc_mask
 from tests.processes import wait_until
@@ -158,3 +162,11 @@ def test_an_export_never_goes_into_an_existing_folder(tmp_path):
     tab.export("cutouts")
     assert (tmp_path / "photos-cutouts/a.png").read_bytes() == b"mine"
     assert len(list((tmp_path / "photos-cutouts-2").iterdir())) == 2
+
+
+def test_a_job_of_version_0_2_is_served_with_its_correction(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "dataset/format_1.zip", tmp_path)
+    tab = Tab(client_of(source=tmp_path / "project/coco"))
+    [(photo, recipe)] = [(p["photo"], o["recipe"]) for p in tab.photos.values() for o in p["objects"] if o["approved"]]
+    mask = tab.client.post(f"/api/photos/{photo['id']}/export", json={"objects": [recipe], "format": "mask"}).content
+    assert np.array_equal(decoded(mask) > 0, CORRECTED.on(Box(0, 0, photo["width"], photo["height"])))

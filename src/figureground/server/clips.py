@@ -13,6 +13,7 @@ from figureground.core.errors import InputError, TooLargeError, needs_extra
 from figureground.core.instance import Instance
 from figureground.cutting.segmenter import make_segmenter
 from figureground.dataset import Annotation, Edit, Job, LabelledPhoto
+from figureground.dataset.formats.tracks_writing import write_tracks
 from figureground.server.review import NO_MASK, trimmed
 from figureground.server.settings import MAX_FRAMES, Settings
 from figureground.server.tasks import Progress, StoppedError
@@ -108,8 +109,7 @@ class ServedClip:
 
     def export(self, job: Job, out: str, format: str, progress: Progress) -> list[str]:
         """Write the tracks, or a video, into a folder."""
-        from figureground.dataset.formats.tracks_writing import write_tracks
-        from figureground.tracking.videos import write_cutout, write_overlay
+        from figureground.tracking.videos import write_cutout, write_overlay  # This needs the video extra.
 
         keys, labels = self._keys(job), dict[int, str]()
         for key in keys.values():

@@ -41,6 +41,9 @@ def test_a_clip_is_tracked_scrubbed_and_corrected_and_tracking_keeps_the_correct
         scrub(1)
         track("t")
         editor.export_all("davis")
-    masks = [decoded(path) > 0 for path in sorted((tmp_path / "ball-davis").rglob("Annotations/**/*.png"))]
+        editor.export_all("webm")
+    masks = [decoded(path) > 0 for path in sorted(tmp_path.glob("ball-davis/masks/*.png"))]
     assert all(iou(mask, truth) > 0.9 for mask, truth in zip(masks, MASKS, strict=True))
     assert not masks[3][60, 84] and masks[2][60, 76]
+    with av.open(tmp_path / "ball-webm/ball.webm") as video:
+        assert len(list(video.decode())) == len(MASKS)

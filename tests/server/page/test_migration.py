@@ -57,5 +57,8 @@ def test_an_unsaved_review_is_offered_and_lands_on_its_own_mask(visit, tmp_path)
         assert editor.mask()[60, 180]
         editor.page.click("#offer >> text=Apply")
         expect(editor.page.locator("#history")).to_be_attached()
-        assert not editor.mask()[60, 180]
+        editor.settle()
+        editor.page.reload()
+        editor.opened("discs.png")
+        assert not editor.mask()[60, 180] and not editor.page.locator("#offer").count()
     assert [row.label for row in Job.open(out).annotations(state="edited").rows] == ["blue"]

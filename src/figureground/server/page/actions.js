@@ -116,7 +116,9 @@ const startTask = (route, body) =>
   whileBusy("Saving…", async () => {
     await until(({ doc }) => isSaved(doc) || Boolean(saveFailure(doc)));
     if (!isSaved(state.doc)) throw new Error("This photo's last edit is not saved. Change it or undo it first.");
-    dispatch("sourceArrived", await request(datasetPath(route), body()));
+    const source = await request(datasetPath(route), body());
+    // Even one that has already ended counts as running, so that its end is reported.
+    dispatch("sourceArrived", { ...source, task: { ...source.task, running: true } });
   });
 
 /** @param {string} format */

@@ -34,10 +34,17 @@ export async function oldRecord(photo) {
   );
 }
 
+/** @type {(objects: Item[], box: Box | null) => Item | undefined} */
+function nearest(objects, box) {
+  const away = (/** @type {Item} */ { recipe }) =>
+    box && recipe.box ? Math.hypot(...recipe.box.map((side, index) => side - box[index])) : Number.MAX_VALUE;
+  return objects.toSorted((a, b) => away(a) - away(b))[0];
+}
+
 /**
  * A dataset's work on a photo, with the edits to it that the browser holds; null if there are none.
  *
- * A plain folder's are under the photo's id. A review's are under that and the places of the photo and the mask.
+ * A plain folder's are under the photo's id. A review has a record for each mask, whose first step holds its box.
  * @param {string} photo its id
  * @param {Work} stored
  * @param {boolean} review whether the dataset is the output of `label`
@@ -49,8 +56,8 @@ export async function withOldEdits(photo, stored, review) {
     objects = [...objects, { ...object, id: ++id, recipe: { ...object.recipe, base: null } }];
   };
   if (!review) (await oldRecord(photo))?.work.objects.forEach(add);
-  for (const [key, { work }] of review ? await readAll(`work:${photo}:`) : []) {
-    const target = stored.objects[Number(key.split("-").at(-1))];
+  for (const [, { work, past }] of review ? await readAll(`work:${photo}:`) : []) {
+    const target = nearest(stored.objects, (past[0] ?? work).objects[0].recipe.box);
     for (const object of upgraded(work).objects) {
       const { base, hints } = object.recipe;
       if (!target) {

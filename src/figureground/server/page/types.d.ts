@@ -90,6 +90,8 @@ interface Doc extends WorkRecord {
   stored?: StoredPhoto;
   place?: { offset: number; total: number };
   storageKey: string;
+  /** The key under which to note that its edits from version 0.2 have been taken over or discarded. */
+  upgrading?: string;
   active: number | null;
   /** The page selected it on opening. Arrow keys must not cut again a stored mask that nobody chose. */
   preselected: boolean;

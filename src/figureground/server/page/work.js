@@ -80,7 +80,8 @@ export function reapplied(base, mine, theirs) {
         ? { ...present.recipe, hints: [...present.recipe.hints, ...strokes] }
         : present.recipe;
       const name = is.name === was.name ? present.name : is.name;
-      const merged = { ...present, name, approved: false, recipe: strokes ? both : is.recipe };
+      const approved = present.recipe === was.recipe && is.approved; // Their mask has not been seen.
+      const merged = { ...present, name, approved, recipe: strokes ? both : is.recipe };
       objects = objects.map((object) => (object === present ? merged : object));
     }
   }

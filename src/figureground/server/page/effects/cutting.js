@@ -39,7 +39,7 @@ async function fetchMask(doc, { id, recipe }, fine) {
   const cut = await orError(ask(doc, `cut?${fine ? `soft=${soft}` : "draft=true"}`, recipe).then(decoded));
   if (cut instanceof Refusal && cut.status === 409 && doc.stored) {
     // The stored mask that it builds on has been replaced: by this page, if the recipe has moved on too.
-    if (state.doc?.sending) return pause(IDLE_MS);
+    if (state.doc?.sending || state.doc?.travel.length) return pause(IDLE_MS);
     if (state.doc && objectOf(state.doc.work, id)?.recipe === recipe) await refresh(doc, true);
   }
   const mask = cut instanceof Error ? { recipe, soft, fine: true, error: cut.message } : { recipe, soft, fine, cut };

@@ -4,7 +4,7 @@ import { oldRecord, withOldEdits } from "../migration.js";
 import { hasDataset, isSaved, PAGE_SIZE, saveFailure } from "../selectors.js";
 import { datasetPath, lane, orError, pause, request, upload } from "../service.js";
 import { read, write } from "../storage.js";
-import { complain, dispatch, state } from "../store.js";
+import { complain, dispatch, state, watch } from "../store.js";
 import { workOf } from "../work.js";
 
 const POLL_MS = 500;
@@ -34,12 +34,13 @@ async function openStored({ key, offset, by }) {
   if (photo && unsaved?.version === stored.version) {
     return { ...doc, work: unsaved.work, saved: unsaved.saved, sending: unsaved.sending, past: [unsaved.saved] };
   }
-  const review = state.source.kind === "dataset";
-  const untouched = photo && !stored.history.length;
-  const mine = untouched && (await withOldEdits(photo.id, work, review).catch(unreadable));
+  const [review, upgrading] = [state.source.kind === "dataset", `upgraded:${state.source.id}:${stored.key}`];
+  const due = photo && !(await read(upgrading).catch(unreadable));
+  const mine = due && (await withOldEdits(photo.id, work, review).catch(unreadable));
+  if (!mine) return doc;
   // Version 0.2 did not record which output a review belonged to, so only a person can say that it is this one.
-  if (mine && review) return { ...doc, offer: { text: OLD_EDITS, base: work, mine } };
-  return mine ? { ...doc, saved: work, work: { ...mine, stamp: `upgrade-${stored.key}` } } : doc;
+  if (review || stored.history.length) return { ...doc, upgrading, offer: { text: OLD_EDITS, base: work, mine } };
+  return { ...doc, upgrading, saved: work, work: { ...mine, stamp: `upgrade-${stored.key}` } };
 }
 
 /** @param {Wanted} wanted */
@@ -69,6 +70,14 @@ async function start() {
 
 export function keepOpening() {
   start().catch(complain);
+  const upgraded = (/** @type {State} */ { doc }) => !doc?.offer && isSaved(doc) && doc?.upgrading;
+  watch(
+    (state) => [upgraded(state)],
+    () => {
+      const key = upgraded(state);
+      if (key) write(key, true).catch(unreadable);
+    },
+  );
   lane(({ wanted, doc }) => {
     if (!wanted) return;
     if (isSaved(doc)) return () => open(wanted);

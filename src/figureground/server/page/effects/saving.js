@@ -54,8 +54,9 @@ async function travel(doc) {
   const [{ undone, id = nextAction(doc, undone)?.id }] = doc.travel;
   const answer = id && (await orError(request(datasetPath("history"), { actions: [id], undone })));
   if (answer instanceof Error) complain(answer);
-  dispatch("travelled");
-  await refresh(doc);
+  const stored = await orError(storedPhoto(doc));
+  if (stored instanceof Error) return dispatch("notSaved", doc.work, stored.message);
+  dispatch("travelled", stored);
   tabs.postMessage(doc.storageKey);
 }
 

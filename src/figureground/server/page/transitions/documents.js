@@ -1,7 +1,7 @@
 // Opening photos, and keeping the work in step with where it is stored.
 
 import { isDirty, unpublished } from "../selectors.js";
-import { differences, lastId, NO_WORK, objectOf, rebased, workOf } from "../work.js";
+import { differences, lastId, NO_WORK, objectOf, reapplied, rebased, workOf } from "../work.js";
 import { fit } from "./screen.js";
 
 const CONFLICT = "This photo was changed in another tab or program, so your last edit was not saved.";
@@ -44,7 +44,8 @@ export const notOpened = (state, wanted, text) =>
 
 /** @type {(state: State, wanted: Wanted, opened: Pick<Doc, "name" | "photo" | "storageKey"> & Partial<Doc>) => Partial<State>} */
 export function opened(state, wanted, opened) {
-  if (state.wanted !== wanted) return {};
+  const passing = state.wanted !== wanted; // The photos on the way are shown too, as when a clip is scrubbed.
+  if (passing && (!state.wanted || wanted.file)) return {};
   const work = opened.work ?? NO_WORK;
   const chosen = work.objects.find((object) => wanted.object !== undefined && object.key === wanted.object);
   const unchanged = { past: [], future: [], revision: 0, saved: work, sending: null, travel: [], stale: false };
@@ -65,7 +66,15 @@ export function opened(state, wanted, opened) {
     doc.photo?.notes.join(" ") || (work.objects.length || doc.stored ? "" : "Click an object, or drag a box round it.");
   const keepView = state.source.kind === "clip" && state.doc?.stored && doc.stored;
   return {
-    ...{ doc, wanted: null, masks: {}, hypotheses: null, stacking: null, finished: null, preview: null },
+    ...{
+      doc,
+      wanted: passing ? state.wanted : null,
+      masks: {},
+      hypotheses: null,
+      stacking: null,
+      finished: null,
+      preview: null,
+    },
     ...(keepView ? {} : fit({ ...state, doc }, chosen?.recipe.box ?? undefined)),
     message: text ? { text, error: false } : null,
   };
@@ -143,6 +152,17 @@ export function savedInDataset(state, stored, keys) {
   };
 }
 
-/** @type {(state: State) => Partial<State>} */
-export const travelled = ({ doc, source }) =>
-  doc ? { doc: { ...doc, travel: doc.travel.slice(1), stale: true }, source: unpublished(source) } : {};
+/**
+ * The dataset has undone or redone a step. Edits that were made while it did so go on top of the result.
+ * @type {(state: State, stored: StoredPhoto) => Partial<State>}
+ */
+export function travelled({ doc, source }, stored) {
+  if (!doc) return {};
+  const saved = workOf(stored, doc.saved.objects, lastId(doc.work, doc.saved));
+  const work = { ...doc.work, objects: reapplied(doc.saved, doc.work, saved) };
+  const past = isDirty(doc) ? [saved] : [];
+  return {
+    doc: { ...doc, stored, saved, work, past, future: [], travel: doc.travel.slice(1) },
+    source: unpublished(source),
+  };
+}
