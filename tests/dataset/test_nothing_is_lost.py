@@ -70,6 +70,9 @@ class Labelling(RuleBasedStateMachine):
         self.finished = {(name, 0, box) for name, box in self.rows}
         self.label(to="yolo")  # From now on the job keeps both formats up to date.
         self.run()
+        for name, kind in zip(NAMES, ("instance", "label", "deleted"), strict=True):
+            self.edit(name, BOXES[0], kind, steps=9)
+        self.edit(NAMES[2], None, "instance", steps=9)
 
     def teardown(self):
         if hasattr(self, "root"):
