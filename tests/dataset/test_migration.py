@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import fsspec
 import numpy as np
 import pytest
 
@@ -92,3 +93,13 @@ def test_a_newer_format_is_refused(project):
     mark.write_text(json.dumps({"version": 3}))
     with pytest.raises(fg.InputError, match="version 3; upgrade"):
         label_again(project)
+
+
+def test_an_old_job_at_a_url_is_migrated_there(project, red):
+    before, remote = (project / "coco/annotations.json").read_bytes(), fsspec.filesystem("memory")
+    for name, data in contents(project).items():
+        remote.pipe_file(f"/old/project/{name}", data)
+    assert Job.open("memory://old/project/coco").publish().failures == []
+    assert first_annotation(Job.open("memory://old/project/coco"), 1).state == "approved"
+    assert remote.cat_file("/old/project/coco/annotations.json") == before
+    remote.rm("/old", recursive=True)

@@ -14,8 +14,13 @@ GUESSES_SHOWN = 10
 @click.command()
 @click.argument("annotations")
 @click.option("-o", "--output", required=True, metavar="OUT_DIR", help="The output folder or fsspec URL.")
-@click.option("--images", metavar="DIR", help="The photos' folder, if they are not near the annotations.")
-@click.option("--to", metavar="FORMAT", default="coco", help="coco, the default; yolo, labelme, cvat or png.")
+@click.option("--images", metavar="DIR", help="The photos' folder or the video, if not near the annotations.")
+@click.option(
+    "--to",
+    metavar="FORMAT",
+    default="coco",
+    help="coco, the default; yolo, labelme, cvat or png. For tracks, also cvat-video, mots or davis.",
+)
 @click.option("--polygons", is_flag=True, help="Write COCO polygons in place of run lengths.")
 @click.option(
     "--tolerance",
@@ -33,8 +38,8 @@ GUESSES_SHOWN = 10
 def label(annotations: str, output: str, as_json: bool, **chosen: Any) -> int:
     """Turn a dataset of boxes into one of masks. Run it again to resume, or to take in changes.
 
-    ANNOTATIONS is a COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML or CSV file, or a folder of them.
-    In a folder of photos without annotations, every object is cut.
+    ANNOTATIONS is a COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML, MOT or CSV file, or a folder of
+    them. In a folder of photos without annotations, every object is cut.
     """
     from figureground import dataset
 

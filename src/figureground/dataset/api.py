@@ -83,7 +83,7 @@ def label(
     Parameters
     ----------
     annotations : str or path
-        A COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML or CSV file, or a folder of them.
+        A COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML, MOT or CSV file, or a folder of them.
         In a folder of photos without annotations, every object is cut; if the editor has been used on the folder, its
         masks are written instead.
     out : str or path
@@ -91,7 +91,7 @@ def label(
     images : str or path, optional
         The photos' folder, if they are not in a usual place near the annotations.
     to : {"coco", "yolo", "labelme", "cvat", "png"}
-        The output format; "png" is instance and class pictures.
+        The output format; "png" is instance and class pictures. For tracks, also "cvat-video", "mots" or "davis".
     method, quality, model
         As for `cut`.
     polygons : bool

@@ -16,11 +16,12 @@ from figureground.dataset.formats import yolo
 from figureground.dataset.formats.common import error_context, parse_yaml, text_of
 from figureground.dataset.records import Dataset, Header, Item
 from figureground.images import is_photo_name
+from figureground.tracking.reading import natural_key
 
 PHOTOS = "photos"  # The format of a folder without annotations.
 MAX_NESTING = 50
 _PARSERS: dict[str, Callable[[bytes], Any]] = {".json": json.loads, ".yaml": parse_yaml, ".yml": parse_yaml}
-_KNOWN = "COCO, YOLO, Pascal VOC, labelme, CVAT XML, Label Studio JSON, Create ML or CSV"
+_KNOWN = "COCO, YOLO, Pascal VOC, labelme, CVAT XML, Label Studio JSON, Create ML, MOT or CSV"
 
 
 def _parse(where: str) -> tuple[str | None, Any]:
@@ -33,15 +34,10 @@ def _parse(where: str) -> tuple[str | None, Any]:
     return next((name for name, reader in formats.readers().items() if reader.recognises(where, parsed)), None), parsed
 
 
-def _natural_order(path: str) -> list[Any]:
-    """A sort key by which img2 comes before img10."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,18})", path.casefold()))]
-
-
 def read_photos(folder: str, files: list[str] | None = None) -> Dataset:
     """The photos below a folder, as a dataset without annotations."""
     paths = (storage.relative(file, folder) for file in files or storage.files_under(folder) if is_photo_name(file))
-    return Dataset(Header(PHOTOS), items=[Item(name, folder) for name in sorted(paths, key=_natural_order)])
+    return Dataset(Header(PHOTOS), items=[Item(name, folder) for name in sorted(paths, key=natural_key)])
 
 
 def _read_folder(where: str, images: str | None) -> Dataset:

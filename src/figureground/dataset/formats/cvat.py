@@ -12,7 +12,6 @@ import numpy as np
 from defusedxml.ElementTree import fromstring
 
 from figureground.core import mask_codecs
-from figureground.core.errors import InputError
 from figureground.core.instance import Instance
 from figureground.core.text import safe_name, xml_safe
 from figureground.dataset.formats.common import (
@@ -61,7 +60,7 @@ def recognises(where: str, parsed: Any) -> bool:
     return isinstance(parsed, Element) and parsed.tag == "annotations"
 
 
-def _shape(header: Header, element: Element) -> Shape:
+def read_shape(header: Header, element: Element) -> Shape:
     values = element.attrib
     attributes = {each.get("name", ""): each.text or "" for each in element.iterfind("attribute")}
     shape = Shape(
@@ -90,8 +89,6 @@ def _shape(header: Header, element: Element) -> Shape:
 
 
 def read(dataset: Dataset, where: str, parsed: Element) -> None:
-    if parsed.find("track") is not None:
-        raise InputError("it holds video tracks; export it as 'CVAT for images'")
     header = dataset.header
     if (meta := parsed.find("meta")) is not None:
         header.fields.setdefault("cvat_meta", tostring(meta, encoding="unicode").strip())
@@ -102,7 +99,7 @@ def read(dataset: Dataset, where: str, parsed: Element) -> None:
     for element in parsed.iterfind("image"):
         values = element.attrib
         with error_context(f"photo {values['name']}"):
-            shapes = [_shape(header, child) for child in element]
+            shapes = [read_shape(header, child) for child in element]
         item = Item(
             values["name"],
             posixpath.dirname(where),
@@ -115,7 +112,7 @@ def read(dataset: Dataset, where: str, parsed: Element) -> None:
         dataset.items.append(item)
 
 
-def _text(value: Any) -> str:
+def xml_text(value: Any) -> str:
     return xml_safe(value if isinstance(value, str) else json.dumps(value))
 
 
@@ -150,7 +147,8 @@ def render(header: Header, photo: LabelledPhoto, options: OutputOptions) -> Rend
         rendered.add_copy(posixpath.join("images", item.split_folder if item.split else "", name), photo.data)
     values = (item.fields if own else {}) | {"id": item.id, "name": name, "width": width, "height": height}
     image = Element(
-        "image", {key: _text(value) for key, value in (values | ({"subset": item.split} if item.split else {})).items()}
+        "image",
+        {key: xml_text(value) for key, value in (values | ({"subset": item.split} if item.split else {})).items()},
     )
     rendered.dropped["photo fields"] += 0 if own else len(item.fields)
     declared = set()
@@ -158,19 +156,19 @@ def render(header: Header, photo: LabelledPhoto, options: OutputOptions) -> Rend
         shape = annotation.shape
         if own and "xml" in shape.fields and photo.size == item.size:
             image.append(element := fromstring(shape.fields["xml"]))
-            element.set("label", _text(annotation.label))
+            element.set("label", xml_text(annotation.label))
         elif geometry := _geometry(header, annotation):
             fields = without(shape.fields, "xml") if own else {}
             values = {"label": annotation.label, "occluded": 0, "source": "auto", "z_order": 0} | fields | geometry[1]
             values |= {"z_order": annotation.depth} if annotation.instance else {}
-            element = SubElement(image, geometry[0], {key: _text(value) for key, value in values.items()})
+            element = SubElement(image, geometry[0], {key: xml_text(value) for key, value in values.items()})
             attributes = ({} if own else without(shape.fields, "area")) | shape.attributes
             attributes |= {"id": shape.id} if header.format == "coco" else {}
             attributes |= {"iscrowd": True} if shape.crowd else {}
             attributes |= {"confidence": annotation.confidence} if annotation.confidence is not None else {}
             for key, value in attributes.items():
-                SubElement(element, "attribute", name=_text(key)).text = _text(value)
-                declared.add((_text(annotation.label), _text(key)))
+                SubElement(element, "attribute", name=xml_text(key)).text = xml_text(value)
+                declared.add((xml_text(annotation.label), xml_text(key)))
         else:
             rendered.dropped[f"{shape.kind} shapes"] += 1
     indent(image, level=1)
@@ -200,7 +198,7 @@ def assemble(header: Header, entries: Entries) -> Streams:
             header.fields["cvat_meta"] if header.format == "cvat" and header.fields else "<meta><task/></meta>"
         )
         parent = _child(meta[0] if len(meta) else _child(meta, "task"), "labels")
-        labels = _named(parent, "label", (_text(category["name"]) for category in header.categories))
+        labels = _named(parent, "label", (xml_text(category["name"]) for category in header.categories))
         for label, pairs in groupby(sorted({tuple(pair) for _, each in entries() for pair in each}), itemgetter(0)):
             _named(_child(labels[label], "attributes"), "attribute", map(itemgetter(1), pairs), **_FREE_TEXT)
         for kind in meta.iterfind("*/labels/label/type"):

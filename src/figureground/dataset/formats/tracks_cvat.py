@@ -54,7 +54,7 @@ def _track(dataset: Dataset, track: Element, frames: range) -> Iterator[tuple[in
     keys: list[tuple[int, Shape | None]] = []
     for element in sorted(track.iterfind("*[@frame]"), key=lambda element: int(element.attrib["frame"])):
         element.set("label", track.attrib["label"])
-        key = cvat._shape(dataset.header, element)
+        key = cvat.read_shape(dataset.header, element)
         key.fields = without(key.fields, *_TIMING)
         key.attributes["track_id"] = int(track.attrib["id"])
         keys.append((int(element.attrib["frame"]), None if element.get("outside") == "1" else key))
@@ -103,9 +103,9 @@ def render(header: Header, photo: LabelledPhoto, options: OutputOptions) -> Rend
         fields = {"occluded": "0", "z_order": "0"} | (without(shape.fields, "xml") if own else {})
         fields["points"] = ";".join(f"{x:.2f},{y:.2f}" for x, y in rings[0])
         attributes = {
-            cvat._text(key): cvat._text(value) for key, value in without(shape.attributes, "track_id").items()
+            cvat.xml_text(key): cvat.xml_text(value) for key, value in without(shape.attributes, "track_id").items()
         }
-        records.append([track - own, cvat._text(annotation.label), fields, attributes])
+        records.append([track - own, cvat.xml_text(annotation.label), fields, attributes])
     rendered.entry = [photo.item.id if own else None, photo.size, records]
     return rendered
 

@@ -22,7 +22,8 @@ from figureground.dataset.output.writing import Source
 from figureground.dataset.records import APPROVED, EDITED, Annotation, Json
 from figureground.dataset.summary import Summary
 from figureground.images import Photo
-from figureground.images.drawing import fitted, highlighted
+from figureground.images.drawing import highlighted
+from figureground.images.pixels import fitted
 
 REPORT, REPORT_FILES = "report", ("report.html", "review.csv")
 PICTURED = 200  # Masks in the report; review.csv lists all.

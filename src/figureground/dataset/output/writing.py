@@ -70,7 +70,7 @@ class Writing:
 
     def _spooled(self) -> Iterator[bytes]:
         self._spool.seek(0)
-        yield from self._spool
+        yield from iter(self._spool.readline, b"")  # Not from the file itself, which a reader that stops would close.
 
     def lines(self) -> Iterator[Json]:
         return map(json.loads, self._spooled())
