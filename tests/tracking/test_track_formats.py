@@ -11,7 +11,7 @@ import figureground as fg
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
 from figureground.core.metrics import iou
-from figureground.dataset.formats.tracks_writing import write_tracks
+from figureground.dataset.output.tracks import write_tracks
 from figureground.tracking import open_clip
 from tests.tracking.clips import SHAPE, ball, box_at, rolling, write_frames, write_video
 

@@ -83,7 +83,7 @@ def track(
     An .mp4 output shows the objects tinted; .webm and .mov hold them alone, with transparency.
     """
     from figureground.cutting.segmenter import make_segmenter
-    from figureground.dataset.formats.tracks_writing import check_folder, write_tracks
+    from figureground.dataset.output.tracks import check_folder, write_tracks
     from figureground.tracking import open_clip
     from figureground.tracking.api import plan_run
     from figureground.tracking.checkpoint import open_checkpoint
