@@ -15,7 +15,6 @@ from figureground.core.arrays import Array
 from figureground.evaluation.spectral_tables import STRADDLE
 from figureground.spectral import BEST, PAPER, SpectralClassifier, Variant, energies
 from training.data.borders import labelled_photos
-from training.data.sets import data_root, examples
 from training.data.spectral_patches import berkeley, patches_of
 
 PER_PHOTO = 16  # About the paper's 1,475 patches.
@@ -28,12 +27,6 @@ PAPERS_SETTINGS = {"gamma": 0.687, "C": 2.282}  # From its Table II.
 def tables() -> None:
     """Tables II and III on the Berkeley borders."""
     print(evaluation.evaluate_spectral(labelled_photos("train")[0].image.parent), end="\n\n")
-
-
-def outlines() -> None:
-    """The same on objects' outlines, which stand in for the paper's LabelMe patches."""
-    examples("train/pascal_s")
-    print(evaluation.evaluate_spectral(data_root() / "cut/train/pascal_s"), end="\n\n")
 
 
 def _held_out(patches: Array, variant: Variant) -> evaluation.Interval:
@@ -155,4 +148,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, tables, outlines, causes, test_photos, claims, speed)
+    run(__doc__, tables, causes, test_photos, claims, speed)
