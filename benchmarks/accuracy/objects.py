@@ -1,4 +1,4 @@
-"""`objects` beside SAM 2.1's automatic generator: `python -m benchmarks.accuracy.objects [recall|peer|speed]`."""
+"""`objects`, and boxes that overlap: `python -m benchmarks.accuracy.objects [recall|peer|overlaps|speed]`."""
 
 import json
 import sys
@@ -19,6 +19,7 @@ from figureground.core.arrays import RGB, Array, Mask
 from figureground.core.files import write_atomically
 from figureground.core.geometry import bounding_box
 from figureground.core.metrics import iou
+from figureground.cutting.overlaps import resolve_overlaps
 from figureground.discovery.outlines import box_iou
 from training.data.sets import Example, examples
 
@@ -124,6 +125,17 @@ def peer() -> None:
     )
 
 
+def overlaps() -> None:
+    scores = []
+    for rows in photos():
+        alone = fg.cut_many(rows[0].image, [row.box for row in rows], quality="fast", independent=True)
+        for row, cut, result in zip(rows, alone, resolve_overlaps([cut.result for cut in alone]), strict=True):
+            scores.append((row.score(cut.mask)[1], row.score(result.instance.on(cut.photo.frame))[1]))
+    before, after = np.transpose(scores)
+    row = [f"{before.mean():.3f}", f"{after.mean():.3f}", np.sum(after > before + 0.02), np.sum(after < before - 0.02)]
+    print_table(["mean IoU, independent", "together", "better by 0.02", "worse by 0.02"], [row])
+
+
 def speed() -> None:
     pictures = [rows[0].rgb() for rows in photos()[FEW]]
     fg.objects(pictures[0])
@@ -133,6 +145,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (recall, peer, speed):
+    for part in (recall, peer, overlaps, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
