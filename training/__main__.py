@@ -1,62 +1,79 @@
 """Train and export every model: `python -m training [NAME ...]`. Run it again to resume."""
 
-import sys
 from collections.abc import Callable
 
-from figureground.borders.view import NETWORK_SHAPE
-from figureground.cutting.network.planes import PLANES, SIDE
-from figureground.stacking import occlusion as outlines
+import click
+import torch
+
+from figureground.borders.view import NETWORK_SHAPE, SCENE
+from figureground.cutting.detail.refiner import FEATURES, REFINER
+from figureground.cutting.network.planes import FAST_SIDE
+from figureground.cutting.network.segmenter import SEGMENTATION
+from figureground.stacking.occlusion import OCCLUSION
+from figureground.stacking.occlusion import SIDE as OCCLUSION_SIDE
 from training.confidence.train import train_confidence
+from training.data.teacher import teach
 from training.export import WithSigmoid, export
 from training.loop import trained
-from training.occlusion.train import OutlineNetwork, train_outline_network
-from training.ownership.classifier import train_judge
+from training.occlusion.train import OcclusionNetwork, train_occlusion_network
+from training.ownership.classifier import train_ownership
 from training.ownership.scene_network import SceneNetwork, train_scene_network
 from training.ownership.spectral import train_spectral
-from training.refiner.network import mask_edger, matte_edger
+from training.refiner.network import Refiner
 from training.refiner.samples import TILE
-from training.refiner.train import train_mask_edger, train_matte_edger
-from training.segmentation.train import train_cutter
+from training.refiner.train import train_refiner
+from training.segmentation.network import Exported, SegmentationNetwork
+from training.segmentation.train import average_stages, train_all_sizes, train_small
+from training.tracker.export import export_tracker
+
+PICTURE = (2, 3)  # The axes of a picture's rows and columns.
 
 
-def cutter() -> None:
-    export("cutter", WithSigmoid(train_cutter()), (1, len(PLANES), SIDE, SIDE), int8=True)
+def segmentation() -> None:
+    train_small()
+    train_all_sizes()
+    average_stages()
+    planes = torch.zeros(1, len(SEGMENTATION.planes), FAST_SIDE, FAST_SIDE)
+    export(SEGMENTATION, Exported(trained("segmentation", SegmentationNetwork())), [planes], [PICTURE], int8=True)
 
 
-def edge() -> None:
-    train_mask_edger()
-    export("edge", WithSigmoid(trained("edge", mask_edger())), (1, 4, TILE, TILE), any_size=True)
-
-
-def matte() -> None:
-    train_matte_edger()
-    export("matte", WithSigmoid(trained("matte", matte_edger())), (1, 4, TILE, TILE), any_size=True)
+def refiner() -> None:
+    train_refiner()
+    cells = TILE // REFINER.stride
+    inputs = torch.zeros(1, len(REFINER.planes), TILE, TILE), torch.zeros(1, FEATURES, cells, cells)
+    export(REFINER, WithSigmoid(trained("refiner", Refiner())), inputs, [PICTURE] * 2)
 
 
 def scene() -> None:
     train_scene_network()
-    export("scene", trained("scene", SceneNetwork()), (1, 3, *NETWORK_SHAPE), any_size=True, shrink=True)
+    export(SCENE, trained("scene", SceneNetwork()), [torch.zeros(1, 3, *NETWORK_SHAPE)], [PICTURE], shrink=True)
 
 
-def outline() -> None:
-    train_outline_network()
-    export("occlusion", trained("outline", OutlineNetwork()), (1, 3, outlines.SIDE, outlines.SIDE))
+def occlusion() -> None:
+    train_occlusion_network()
+    export(OCCLUSION, trained("occlusion", OcclusionNetwork()), [torch.zeros(1, 3, OCCLUSION_SIDE, OCCLUSION_SIDE)])
 
 
-# Each may use the exports of those before it.
+# Each may use the results of those before it.
 STAGES: dict[str, Callable[[], None]] = {
-    "cutter": cutter,
-    "edge": edge,
-    "matte": matte,
+    "teacher": teach,
+    "segmentation": segmentation,
+    "refiner": refiner,
     "confidence": train_confidence,
     "scene": scene,
-    "judge": train_judge,
-    "outline": outline,
+    "ownership": train_ownership,
+    "occlusion": occlusion,
     "spectral": train_spectral,
+    "tracker": export_tracker,
 }
 
-if __name__ == "__main__":
-    if set(sys.argv[1:]) - set(STAGES):
-        raise SystemExit(f"the models are: {' '.join(STAGES)}")
-    for name in sys.argv[1:] or STAGES:
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(STAGES)))
+def main(names: tuple[str, ...]) -> None:
+    for name in names or STAGES:
         STAGES[name]()
+
+
+if __name__ == "__main__":
+    main()

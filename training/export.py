@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from figureground.core.files import write_atomically
-from figureground.models import WEIGHTS
+from figureground.models import ModelSpec
 
 
 class WithSigmoid(nn.Module):
@@ -21,9 +22,8 @@ class WithSigmoid(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, planes: Tensor) -> list[Tensor]:
-        logits = self.model(planes)
-        return [part.sigmoid() for part in (logits if isinstance(logits, tuple) else [logits])]
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.model(*inputs).sigmoid()
 
 
 def _optimised(path: Path, level: str) -> Path:
@@ -46,29 +46,25 @@ def _store_in_bytes(graph: onnx.GraphProto) -> None:
 
 
 def export(
-    name: str,
+    spec: ModelSpec,
     model: nn.Module,
-    shape: tuple[int, ...],
+    inputs: Sequence[Tensor],
+    free_axes: Sequence[tuple[int, ...]] = (),
     *,
-    any_size: bool = False,
     int8: bool = False,
     shrink: bool = False,
 ) -> None:
-    """Write `weights/NAME.onnx`. With `int8`, the weights of matrix products are stored and used in 8 bits.
+    """Write a model's weights file, traced on `inputs`. `free_axes` has, for each input, those of any length.
 
-    With `shrink`, large convolutions are stored in 8 bits, and become floats again as the model loads.
+    With `int8`, the weights of matrix products are stored and used in 8 bits. With `shrink`, large convolutions are
+    stored in 8 bits, and become floats again as the model loads.
     """
+    names = [f"input{number}" for number in range(len(inputs))]
+    axes = {name: {axis: f"{name}_{axis}" for axis in free} for name, free in zip(names, free_axes, strict=False)}
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "model.onnx")
-        axes = {"planes": {2: "rows", 3: "columns"}} if any_size else None
         torch.onnx.export(
-            model.eval(),
-            torch.zeros(shape),
-            path,
-            input_names=["planes"],
-            dynamic_axes=axes,
-            opset_version=20,
-            dynamo=False,
+            model.eval(), tuple(inputs), path, input_names=names, dynamic_axes=axes, opset_version=20, dynamo=False
         )
         path = _optimised(path, "BASIC")
         if int8:
@@ -82,4 +78,6 @@ def export(
     graph.ClearField("opset_import")
     graph.opset_import.extend(used)
     graph.graph.ClearField("value_info")
-    write_atomically(WEIGHTS / f"{name}.onnx", graph.SerializeToString())
+    for output in graph.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    write_atomically(spec.path, graph.SerializeToString())

@@ -8,20 +8,18 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from figureground.core.files import write_atomically
 
 RUNS = Path("runs")
-CHECKPOINT_STEPS = 250
+CHECKPOINT_STEPS = 200
 WARM_UP_STEPS = 80
 DECAY_SHARE = 0.8  # The rate is level, then falls in a line to zero over this last share of the steps.
 
 
-def mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
-    """Cross-entropy plus one minus soft IoU, for each sample and plane."""
-    entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none") * weight
-    return entropy.mean(dim=(2, 3)) + 1 - soft_iou(logits.sigmoid() * weight, target * weight)
+def mixed_precision() -> torch.autocast:
+    """bfloat16 doubles the speed on processors that have it, and is ten times slower on others."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
 def soft_iou(a: Tensor, b: Tensor) -> Tensor:
@@ -37,6 +35,11 @@ def batch(samples: list[tuple[np.ndarray, ...]]) -> list[Tensor]:
 
 def checkpoint_of(name: str) -> Path:
     return RUNS / f"{name}.pt"
+
+
+def save(name: str, **state: object) -> None:
+    torch.save(state, buffer := io.BytesIO())
+    write_atomically(checkpoint_of(name), buffer.getvalue())
 
 
 def trained(name: str, model: nn.Module) -> nn.Module:
@@ -74,12 +77,10 @@ def train(
         loss = loss_of(np.random.default_rng([seed, step]))
         optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1)
+        nn.utils.clip_grad_norm_(model.parameters(), 1, error_if_nonfinite=True)
         optimiser.step()
         losses.append(loss.item())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
-            buffer = io.BytesIO()
-            torch.save({"model": model.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, buffer)
-            write_atomically(checkpoint, buffer.getvalue())
+            save(name, model=model.state_dict(), optimiser=optimiser.state_dict(), step=step)
             print(f"{time.strftime('%X')} {name}: step {step} of {steps}, loss {np.mean(losses):.4f}", flush=True)
             losses.clear()

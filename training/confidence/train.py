@@ -1,52 +1,107 @@
-"""Fitting the confidence of a cut."""
+"""Fitting the confidence of a cut, and the doubt about its outline."""
 
 import io
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.scoring import box_with_slack
 from figureground.core.arrays import Array
 from figureground.core.files import write_atomically
-from figureground.core.geometry import Box, reframe
+from figureground.core.geometry import Box, bounding_box
+from figureground.core.metrics import iou, outline_scores
 from figureground.core.parallel import parallel_map
 from figureground.core.resampling import resize
-from figureground.cutting.network import planes_of, predict
-from figureground.cutting.network.confidence import signs
-from figureground.cutting.network.planes import window_round
-from figureground.models import WEIGHTS
-from training.data.photos import SETS, split
-from training.data.sets import Example
+from figureground.cutting.network.confidence import CONFIDENCE, signs
+from figureground.cutting.network.planes import planes_of, side_for, with_hints
+from figureground.cutting.network.segmenter import THRESHOLDS, Outputs, shifted
+from figureground.cutting.prompt import window_round
+from training.data import scenes
+from training.data.camera import drawn_box
+from training.data.clicks import error_depths
+from training.data.photos import SETS, Labelled, split
+from training.data.scenes import Scene, random_scene
 
-SEEN_ONE_IN = 2
+SEEN_ONE_IN = 5
+COMPOSITES = 250
+FLAGGED_SHARE = 0.8  # Of the flawed outlines among the composites and finely labelled photos.
 
 
-def _trial(example: Example, box: Box) -> tuple[Array, float]:
-    """The signs of a cut, and its true IoU."""
-    rgb = example.rgb()
-    frame = Box.of(rgb.shape)
+@dataclass(frozen=True)
+class Trial:
+    """The signs of one mask, its true IoU, and whether its outline is clean; None if the truth is too coarse to say."""
+
+    signs: Array
+    iou: float
+    clean: bool | None
+    weight: float
+
+
+def trials(rng: Generator, scene: Scene) -> list[Trial]:
+    """A first answer, one of its alternatives, and sometimes the answer after a click."""
+    frame = Box.of(scene.rgb.shape)
+    box = drawn_box(rng, bounding_box(scene.auto > 0.5), frame, crowded=True)
     window = window_round(box, frame)
-    planes = planes_of(rgb[window.slices], box.within(window))
-    probabilities, qualities = predict(planes)
-    probability = probabilities[0] * (planes[3] > 0)
-    mask = reframe(resize(probability, window.shape) > 0.5, window, frame)
-    return signs(probability, qualities[0], planes[3], window.area), example.score(mask)[1]
+    truth = scene.auto[window.slices] > 0.5
+    counted = np.ones_like(truth) if scene.counted is None else scene.counted[window.slices] > 0.5
+
+    def trial(outputs: Outputs, index: int, threshold: float = 0.5, weight: float = 1) -> Trial:
+        probability = shifted(outputs.probabilities[index], threshold)
+        mask = (resize(probability, window.shape) > 0.5) & counted
+        clean = outline_scores(mask, truth).clean if scene.slack < 1 and weight == 1 else None
+        return Trial(
+            signs(probability, outputs.predicted[index], outputs.planes, window.area), iou(mask, truth), clean, weight
+        )
+
+    side = side_for(window, "fast" if rng.random() < 0.15 else "fine")
+    first = Outputs.of(planes_of(scene.rgb[window.slices], box.within(window), side))
+    found = [trial(first, rng.integers(2)), trial(first, 0, rng.choice(list(THRESHOLDS.values())), weight=0.1)]
+    if rng.random() < 0.3:
+        previous = first.probabilities[0] > 0.5
+        depths = error_depths(
+            previous, *(resize(each.astype(np.float32), previous.shape) > 0.5 for each in (truth, counted))
+        )
+        found.append(
+            trial(Outputs.of(with_hints(first.planes, *((depths == depths.max()) & (depths > 0)), previous)), 0)
+        )
+    return found
 
 
-def train_confidence() -> None:
-    """The held-out photos are too few alone. Those that the network has seen join them, with an offset of their own."""
-    rng = np.random.default_rng(0)
-    held_out = [example for name in SETS for example in split(name, validation=True)] * 2
-    examples = held_out + [example for name in SETS for example in split(name)[::SEEN_ONE_IN]]
-    boxes = [box_with_slack(each, rng.uniform(-0.02, 0.12, 4)) if rng.random() < 0.5 else each.box for each in examples]
-    found, overlaps = map(
-        np.array, zip(*parallel_map(lambda pair: _trial(*pair), zip(examples, boxes, strict=True)), strict=True)
-    )
-    rows = np.column_stack([found, np.arange(len(found)) >= len(held_out)])
-    # Each row counts as a success by its IoU, and as a failure by the rest.
-    fit = LogisticRegression(C=10, fit_intercept=False, max_iter=2000)
-    fit.fit(np.vstack([rows, rows]), np.repeat([1, 0], len(rows)), np.concatenate([overlaps, 1 - overlaps]))
-    print(f"confidence: rank correlation {spearmanr(fit.decision_function(rows), overlaps)[0]:.3f} on {len(rows)} cuts")
-    np.save(buffer := io.BytesIO(), fit.coef_[0, :-1])
-    write_atomically(WEIGHTS / "confidence.npy", buffer.getvalue())
+def _logistic(rows: Array, successes: Array, weights: Array) -> Array:
+    """Each row counts as a success by its share of `successes`, and as a failure by the rest."""
+    fit = LogisticRegression(C=10, fit_intercept=False, max_iter=3000)
+    shares = np.concatenate([successes * weights, (1 - successes) * weights])
+    return fit.fit(np.vstack([rows, rows]), np.repeat([1, 0], len(rows)), shares).coef_[0]
+
+
+def train_confidence(seed: int = 3) -> None:
+    """The held-out photos are too few alone. Seen photos and composites join them, with offsets of their own."""
+    slacks = dict.fromkeys(SETS, 3) | {"ecssd": 0.7, "davis": 0.7}
+    sources = [(name, row, 0) for name in slacks for row in split(name, validation=True) * 2]
+    sources += [(name, row, 1) for name in slacks for row in split(name)[::SEEN_ONE_IN]]
+    sources += [("composite", None, 2)] * COMPOSITES
+
+    def run(number: int) -> list[Trial]:
+        rng, (name, row, _) = np.random.default_rng([seed, number]), sources[number]
+        if row is None:
+            mix = {scenes.product: 6, scenes.furry: 2, scenes.crowd: 1, scenes.graphic: 1}
+            return trials(rng, random_scene(rng, mix, int(rng.uniform(400, 1300))))
+        photo = Labelled.of(row)
+        return trials(rng, scenes.of_masks(photo, *[photo.mask] * 3, slack=slacks[name]))
+
+    each_source = zip(parallel_map(run, range(len(sources))), sources, strict=True)
+    found, kinds = zip(*((trial, kind) for own, (_, _, kind) in each_source for trial in own), strict=True)
+    evidence, kind = np.array([trial.signs for trial in found]), np.array(kinds)
+    overlaps, weights = np.array([(trial.iou, trial.weight) for trial in found]).T
+    for_iou = _logistic(np.column_stack([evidence, kind == 1, kind == 2]), overlaps, weights)[:-2]
+    judged = np.array([trial.clean is not None for trial in found])
+    flawed = np.array([not trial.clean for trial in found])[judged]
+    for_flaw = _logistic(evidence[judged], flawed.astype(float), weights[judged])
+    for_flaw[-1] -= np.quantile((evidence[judged] @ for_flaw)[flawed], 1 - FLAGGED_SHARE)
+    flagged = evidence[judged] @ for_flaw > 0
+    print(f"confidence: rank correlation {spearmanr((evidence @ for_iou)[kind == 0], overlaps[kind == 0])[0]:.3f}")
+    print(f"outlines: {flagged[~flawed].mean():.0%} of {(~flawed).sum()} clean ones are flagged")
+    np.savez(buffer := io.BytesIO(), iou=for_iou, flaw=for_flaw)
+    write_atomically(CONFIDENCE.path, buffer.getvalue())

@@ -5,9 +5,27 @@ import numpy as np
 from numpy.random import Generator
 
 from figureground.core.arrays import Floats
+from figureground.core.resampling import resize
+from training.data import artwork
 from training.data.photos import SETS, draw
 
+SHAPES = {"solid": 0.24, "ring": 0.16, "holes": 0.11, "wheel": 0.24, "mesh": 0.1, "twig": 0.09, "letters": 0.06}
 SUBPIXEL_BITS = 4  # OpenCV draws at fractions of a pixel given as fixed-point numbers.
+
+
+def blur(image: Floats, sigma: float) -> Floats:
+    """A Gaussian blur. Wide ones are done at a smaller size."""
+    if (step := int(sigma / 2)) < 2:
+        return cv2.GaussianBlur(image, (0, 0), sigma)
+    small = cv2.resize(image, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma / step), image.shape[1::-1])
+
+
+def over(image: Floats, colours: Floats, alpha: Floats) -> Floats:
+    """Lay a picture, or one colour, over another."""
+    colours = np.full(image.shape, colours, np.float32) if colours.ndim == 1 else colours
+    alpha = alpha.astype(np.float32, copy=False)
+    return cv2.blendLinear(image, colours, 1 - alpha, alpha)
 
 
 def noise(rng: Generator, side: int, cells: int, channels: int = 1) -> Floats:
@@ -20,7 +38,7 @@ def paint(rng: Generator, side: int, colour: Floats | None = None) -> Floats:
     """One colour: flat, shaded or grainy."""
     if colour is None:
         colour = rng.uniform(0, 255, 3 if rng.random() < 0.7 else 1).astype(np.float32)
-    image = np.zeros((side, side, 3), np.float32) + colour
+    image = np.full((side, side, 3), colour, np.float32)
     if rng.random() < 0.6:
         image += noise(rng, side, int(rng.integers(2, 5))) * rng.uniform(0, 15)
     if rng.random() < 0.4:
@@ -29,7 +47,12 @@ def paint(rng: Generator, side: int, colour: Floats | None = None) -> Floats:
 
 
 def texture(rng: Generator, side: int, *, zoom: float = 0.3) -> Floats:
-    """A square from a training photo, about `zoom` of its size, with as little of its object as a few tries find."""
+    """A square from a wallpaper, or about `zoom` of a training photo, with little of its object."""
+    if rng.random() < side / 1200:  # The training photos are too small to fill a large canvas sharply.
+        picture = artwork.wallpaper(rng)
+        size = int(min(min(picture.shape[:2]), side * rng.uniform(0.8, 3)))
+        y, x = (rng.integers(length - size + 1) for length in picture.shape[:2])
+        return resize(picture[y : y + size, x : x + size], (side, side)).astype(np.float32)
     photo = draw(rng, *SETS)
     rows, columns = photo.labels.shape
     size = int(np.clip(min(rows, columns) * zoom * rng.uniform(0.5, 1.5), 8, min(rows, columns)))
@@ -60,9 +83,9 @@ def blob_outline(rng: Generator, roughness: float, corners: int = 120) -> Floats
 
 
 def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
-    """The alpha of a disc, polygon, blob, ring, wheel, twig or letters."""
+    """The alpha of a disc, polygon, blob, ring, wheel, mesh, twig or letters."""
     canvas = np.zeros((side, side), np.uint8)
-    kind = rng.choice(["solid", "ring", "holes", "wheel", "twig", "letters"], p=[0.24, 0.2, 0.13, 0.25, 0.09, 0.09])
+    kind = rng.choice(list(SHAPES), p=list(SHAPES.values()))
     outline = blob_outline(rng, rng.choice([0, 0, 0.15, 0.4]), rng.choice([3, 4, 4, 6, 120, 120, 120, 120]))
     outline = outline * radius * (1, rng.choice([1, rng.uniform(0.4, 1)]))
     thin = max(2, int(radius * rng.uniform(0.02, 0.1)))
@@ -85,6 +108,12 @@ def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
             stroke(spokes, centre + np.array([(0, 0), 0.9 * tip]), 1 if fine else thin)
         canvas = np.maximum(canvas, spokes * (rng.uniform(0.3, 0.9) if fine else 1)).astype(np.uint8)
         _fill(canvas, centre + outline * rng.uniform(0.05, 0.15))
+    if kind == "mesh":
+        period, turn = radius * rng.uniform(0.04, 0.25), rng.choice([0, rng.uniform(0, np.pi)])
+        rows, columns = np.indices(canvas.shape, np.float32)
+        phases = [(rows * np.cos(turn + a) + columns * np.sin(turn + a)) % period for a in (0, np.pi / 2)]
+        bar = period * rng.uniform(0.08, 0.25)
+        canvas = canvas * (bar + 0.5 - np.minimum(*(np.abs(phase - period / 2) for phase in phases))).clip(0, 1)
     if kind == "holes":
         for _ in range(rng.integers(1, 6)):
             hole = blob_outline(rng, 0.2) * radius * rng.uniform(0.08, 0.3)

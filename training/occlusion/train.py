@@ -17,7 +17,7 @@ DRAWN, CUT = 36, 12  # Pairs in a batch: from silhouettes, and from the cutting 
 COMPOSITES = 1400
 
 
-class OutlineNetwork(nn.Module):
+class OcclusionNetwork(nn.Module):
     """Planes in; out come the log odds that the first is in front. Swapping the two negates them."""
 
     def __init__(self) -> None:
@@ -37,9 +37,9 @@ def _samples(overlap: Overlap) -> list[Floats]:
     return [outline_planes(regions[ahead], regions[behind], covered) for behind, ahead in overlap.pairs]
 
 
-def train_outline_network(steps: int = STEPS, seed: int = 0) -> None:
+def train_occlusion_network(steps: int = STEPS, seed: int = 0) -> None:
     torch.manual_seed(seed)
-    model = OutlineNetwork()
+    model = OcclusionNetwork()
     cut = [sample for number in range(COMPOSITES) for sample in _samples(cut_composite(number)[1])]
 
     def loss_of(rng: np.random.Generator) -> Tensor:
@@ -49,4 +49,4 @@ def train_outline_network(steps: int = STEPS, seed: int = 0) -> None:
         planes = batch([(sample[..., :: rng.choice([-1, 1])],) for sample in samples[: CUT + DRAWN]])[0]
         return functional.softplus(-model(planes)).mean()
 
-    train("outline", model, loss_of, steps=steps, rate_of=lambda _: RATE, seed=seed)
+    train("occlusion", model, loss_of, steps=steps, rate_of=lambda _: RATE, seed=seed)

@@ -134,6 +134,3 @@ def train_ownership() -> None:
         buffer := io.BytesIO(), **weights | {name: weights[name] * np.float32(scale) for name in ("out", "direct")}
     )
     write_atomically(WEIGHTS / "ownership.npz", buffer.getvalue())
-
-
-train_judge = train_ownership  # Until training/__main__.py imports the new name.

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-import timm
 import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
@@ -30,6 +29,8 @@ STEPS, BATCH = 1700, 8
 class SceneNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
+        import timm  # It needs torchvision, which no other stage does.
+
         self.encoder = timm.create_model(STUDENT, pretrained=True, features_only=True)
         self.encoder.blocks = self.encoder.blocks[:6]
         self.from32 = convolution(160, 192, 1)

@@ -1,9 +1,10 @@
-"""The edge networks: small U-Nets that redraw a rough edge at the photo's own resolution."""
+"""The refiner: a small U-Net that draws alpha from colours, a coarse probability and the object's features."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from figureground.cutting.detail.refiner import FEATURES
 from training.segmentation.hiera import normalise
 from training.segmentation.network import convolution, enlarged
 
@@ -46,36 +47,31 @@ def _unmixed(planes: Tensor, colours: Tensor) -> list[Tensor]:
     return [(2 * along * scale - 1).clamp(-2, 2), contrast, misfit.tanh()]
 
 
-class Edger(nn.Module):
-    """RGB and a rough opacity in, logits out. The sides of the picture are multiples of 8.
+class Refiner(nn.Module):
+    """Planes and features in, alpha's logits out.
 
-    With `unmix`, the network also sees where each colour lies between the nearby figure and ground colours,
-    which is alpha itself where both are smooth.
+    It also sees where each colour lies between the nearby figure and ground colours, which is alpha itself where both
+    are smooth. Its output weighs that against the coarse logits, and starts as the coarse logits alone.
     """
 
-    def __init__(self, widths: tuple[int, int, int], *, unmix: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        at2, at4, at8 = widths
-        self.unmix = unmix
-        self.down2 = convolution(7 if unmix else 4, at2, 4 if unmix else 2, 2)
-        self.down4 = convolution(at2, at4, 3, 2)
-        self.down8 = nn.Sequential(convolution(at4, at8, 3, 2), convolution(at8, at8), nn.Conv2d(at8, at4, 1))
-        self.up4 = nn.Sequential(convolution(at4, at4), nn.Conv2d(at4, at2, 1))
-        self.up2 = nn.Sequential(convolution(at2, at2), nn.Conv2d(at2, 8 if unmix else 4, 1), nn.PixelShuffle(2))
+        self.down2 = convolution(7, 32, 4, 2)
+        self.down4 = convolution(32, 48, 3, 2)
+        self.down8 = convolution(48, 64, 3, 2)
+        self.describe = convolution(FEATURES, 16, 1)
+        self.middle = nn.Sequential(convolution(64 + 16, 64), convolution(64, 64), nn.Conv2d(64, 48, 1))
+        self.up4 = nn.Sequential(convolution(48, 48), nn.Conv2d(48, 32, 1))
+        self.up2 = nn.Sequential(convolution(32, 32), nn.Conv2d(32, 12, 1), nn.PixelShuffle(2))
+        for parameter in self.up2[1].parameters():
+            nn.init.zeros_(parameter)
 
-    def forward(self, planes: Tensor) -> Tensor:
-        colours, rough = normalise(planes[:, :3]), planes[:, 3:]
-        cues = [colours, 2 * rough - 1, *(_unmixed(planes, colours) if self.unmix else [])]
-        at2 = self.down2(torch.cat(cues, dim=1))
+    def forward(self, planes: Tensor, features: Tensor) -> Tensor:
+        colours, coarse = normalise(planes[:, :3]), planes[:, 3:]
+        with torch.autocast("cpu", enabled=False):
+            odds, mixture = ((coarse + 0.01) / (1.01 - coarse)).log(), _unmixed(planes, colours)
+        at2 = self.down2(torch.cat([colours, odds / 3, *mixture], dim=1))
         at4 = self.down4(at2)
-        out = self.up2(at2 + enlarged(self.up4(at4 + enlarged(self.down8(at4)))))
-        logits = 3 * out[:, :1] + 2 * cues[1]
-        return logits + out[:, 1:] * cues[2] if self.unmix else logits
-
-
-def mask_edger() -> Edger:
-    return Edger((16, 32, 32), unmix=False)
-
-
-def matte_edger() -> Edger:
-    return Edger((24, 32, 48), unmix=True)
+        at8 = self.middle(torch.cat([self.down8(at4), self.describe(features)], dim=1))
+        offset, trust, unmixing = self.up2(at2 + enlarged(self.up4(at4 + enlarged(at8)))).float().split(1, dim=1)
+        return 3 * offset + (1.5 + trust) * odds + 2 * unmixing * mixture[0]

@@ -1,47 +1,53 @@
-"""Training the two edge networks."""
+"""Training the refiner on the answers of the trained segmentation network."""
+
+import pickle
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from figureground.cutting.detail.matting import opacity_of
-from training.loop import batch, train
-from training.refiner.network import mask_edger, matte_edger
-from training.refiner.samples import mask_sample, matte_sample
-from training.segmentation.network import enlarged
+from figureground.core.files import write_atomically
+from figureground.cutting.detail.refiner import snapped
+from training.loop import RUNS, batch, mixed_precision, train, trained
+from training.refiner.network import Refiner
+from training.refiner.samples import Seen, random_tile, see
+from training.segmentation.network import SegmentationNetwork
 
-MASK_STEPS, MATTE_STEPS = 10000, 11000
-BATCH = 24
-RATE = 5e-3
+SCENES, BATCH = 2050, 16
+# The steps at which each cycle ends, and its weights of cross-entropy and of indecision. Cross-entropy trains fast,
+# but turns doubt into translucency, so the last cycle leaves most of it out.
+CYCLES = (24000, 3.0, 0.0), (29000, 0.5, 8.0)
+RATE = 4e-3
 
 
-def train_mask_edger(steps: int = MASK_STEPS, seed: int = 0) -> None:
+def seen_scenes(seed: int) -> list[Seen]:
+    """Each scene is kept on disk, so an interrupted run goes on."""
+    network, scenes = trained("segmentation", SegmentationNetwork()), []
+    for number in range(SCENES):
+        if not (path := RUNS / "refiner-scenes" / f"{number}.pickle").exists():
+            write_atomically(path, pickle.dumps(see(np.random.default_rng([seed, number]), network)))
+        scenes.append(pickle.loads(path.read_bytes()))
+    return list(filter(None, scenes))
+
+
+def train_refiner(seed: int = 2) -> None:
     torch.manual_seed(seed)
-    model = mask_edger()
+    model, scenes = Refiner(), seen_scenes(seed)
 
-    def loss_of(rng: np.random.Generator) -> Tensor:
-        planes, target, _ = batch([mask_sample(rng) for _ in range(BATCH)])
-        # In use, each step enlarges the network's own answer at half the size, errors and all.
-        with torch.no_grad():
-            own = enlarged(model(functional.avg_pool2d(planes[: BATCH // 2], 2)).sigmoid())
-        planes[: BATCH // 2, 3:] = own
-        return 10 * functional.binary_cross_entropy_with_logits(model(planes), target)
-
-    train("edge", model, loss_of, steps=steps, rate_of=lambda _: RATE, seed=seed)
-
-
-def train_matte_edger(steps: int = MATTE_STEPS, seed: int = 0) -> None:
-    torch.manual_seed(seed)
-    model = matte_edger()
-
-    def loss_of(rng: np.random.Generator) -> Tensor:
-        planes, target, weight = batch([matte_sample(rng) for _ in range(BATCH)])
-        logits = model(planes)
-        error = (opacity_of(logits.sigmoid()) - target) * weight
+    def loss_of(entropy_weight: float, indecision_weight: float, rng: np.random.Generator) -> Tensor:
+        tiles = [random_tile(rng, scenes[index]) for index in rng.integers(len(scenes), size=BATCH)]
+        planes, features, target, weight = batch(tiles)
+        with mixed_precision():
+            logits = model(planes, features)
+        alpha = snapped(logits.sigmoid())
+        error = (alpha - target) * weight
         slopes = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-        return 10 * (error.abs().mean() + slopes / 2) + functional.binary_cross_entropy_with_logits(
-            logits, target, weight
-        )
+        entropy = functional.binary_cross_entropy_with_logits(logits, target, weight)
+        crisp = functional.avg_pool2d(target * (1 - target), 9, 1, 4) < 0.04
+        indecision = (alpha * (1 - alpha) * weight * crisp * (target * (1 - target) < 0.01)).mean()
+        return 10 * (error.abs().mean() + slopes / 2) + entropy_weight * entropy + indecision_weight * indecision
 
-    train("matte", model, loss_of, steps=steps, rate_of=lambda _: RATE, seed=seed)
+    for steps, *weights in CYCLES:
+        train("refiner", model, partial(loss_of, *weights), steps=steps, rate_of=lambda _: RATE, seed=seed)

@@ -6,13 +6,14 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.peers import SAM
 from training.segmentation.pruning import Mlp
 
+SAM = "facebook/sam2.1-hiera-tiny"
 HEAD_WIDTH = 96
 # Per block: channels in, channels out, attention window in tokens (0 is the whole picture).
 BLOCKS = [(96, 96, 8), (96, 192, 8), (192, 192, 4), (192, 384, 4)] + [(384, 384, 0)] * 6 + [(384, 768, 0)]
 SAM_SIDE = 1024
+POSITION_CELLS = 40  # The picture takes the positions of so many cells in the middle of SAM's square.
 # ImageNet's statistics on the 0..255 scale, which SAM's weights expect.
 MEAN = torch.tensor([123.675, 116.28, 103.53]).view(1, 3, 1, 1)
 DEVIATION = torch.tensor([58.395, 57.12, 57.375]).view(1, 3, 1, 1)
@@ -42,51 +43,55 @@ class Block(nn.Module):
         self.mlp = Mlp(outward, 4 * outward, nn.GELU())
         self.proj = nn.Linear(inward, outward) if inward != outward else None
 
-    def _heads(self, tokens: Tensor, down: int, across: int) -> Tensor:
+    def _heads(self, tokens: Tensor, window: int, across: int) -> Tensor:
         """(batch, rows, columns, channels) as (windows, heads, tokens, head width)."""
         heads = self.width // HEAD_WIDTH
-        rows, columns = tokens.shape[1] // down, tokens.shape[2] // across
-        if down * across == 1:
-            return tokens.reshape(-1, rows * columns, heads, HEAD_WIDTH).transpose(1, 2)
-        tiles = tokens.reshape(-1, rows, across, columns, heads, HEAD_WIDTH).permute(0, 2, 4, 1, 3, 5)
-        return tiles.reshape(-1, heads, rows * columns, HEAD_WIDTH)
+        if not window:
+            return tokens.flatten(1, 2).unflatten(2, (heads, HEAD_WIDTH)).transpose(1, 2)
+        tiles = tokens.reshape(-1, window, across, window, heads, HEAD_WIDTH).permute(0, 2, 4, 1, 3, 5)
+        return tiles.reshape(-1, heads, window * window, HEAD_WIDTH)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        down, across = (size // self.window if self.window else 1 for size in tokens.shape[1:3])
+        window = query_window = self.window
+        across = tokens.shape[2] // window if window else 1
         normal = self.layer_norm1(tokens)
         # Three products, because splitting the result of one would copy it.
         thirds = zip(self.attn["qkv"].weight.split(self.width), self.attn["qkv"].bias.split(self.width), strict=True)
         query, key, value = (functional.linear(normal, weight, bias) for weight, bias in thirds)
         if self.proj is not None:
-            tokens, query = _pool(self.proj(normal)), _pool(query)
-        rows, columns = tokens.shape[1:3]
+            tokens, query, query_window = _pool(self.proj(normal)), _pool(query), window // 2
         mixed = functional.scaled_dot_product_attention(
-            *(self._heads(part, down, across) for part in (query, key, value))
+            self._heads(query, query_window, across),
+            self._heads(key, window, across),
+            self._heads(value, window, across),
         )
-        mixed = mixed.reshape(-1, across, self.width // HEAD_WIDTH, rows // down, columns // across, HEAD_WIDTH)
-        tokens = tokens + self.attn["proj"](mixed.permute(0, 3, 1, 4, 2, 5).reshape(-1, rows, columns, self.width))
+        if window:
+            mixed = mixed.reshape(-1, across, self.width // HEAD_WIDTH, query_window, query_window, HEAD_WIDTH)
+        mixed = mixed.permute(0, 3, 1, 4, 2, 5) if window else mixed.transpose(1, 2)
+        tokens = tokens + self.attn["proj"](mixed.reshape(-1, tokens.shape[1], tokens.shape[2], self.width))
         return tokens + self.mlp(self.layer_norm2(tokens))
 
 
 class Hiera(nn.Module):
-    """Blocks for features at strides 4 to 32 of a picture of a fixed size, whose sides are multiples of 32."""
+    """Blocks for features at strides 4 to 32 of a picture whose sides are multiples of 32."""
 
-    def __init__(self, rows: int, columns: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
         weights = sam_weights("vision_encoder.backbone.")
         self.patch_embed = nn.ModuleDict({"projection": nn.Conv2d(3, 96, 7, stride=4, padding=3)})
         self.blocks = nn.ModuleList(Block(*shape) for shape in BLOCKS)
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
-        # The picture takes the positions of the middle of SAM's larger square, whose scale the weights know.
         position = functional.interpolate(weights["pos_embed"], SAM_SIDE // 4, mode="bicubic")
-        top, left = (SAM_SIDE - rows) // 8, (SAM_SIDE - columns) // 8
-        position = position[..., top : top + rows // 4, left : left + columns // 4]
-        position = position + weights["pos_embed_window"].tile(1, 1, rows // 32, columns // 32)
-        self.register_buffer("position", position.permute(0, 2, 3, 1).contiguous(), persistent=False)
+        middle = slice((SAM_SIDE // 4 - POSITION_CELLS) // 2, (SAM_SIDE // 4 + POSITION_CELLS) // 2)
+        self.register_buffer("position", functional.avg_pool2d(position[..., middle, middle], 4), persistent=False)
+        self.register_buffer("window_position", weights["pos_embed_window"].permute(0, 2, 3, 1), persistent=False)
 
     def early(self, normalised: Tensor) -> tuple[Tensor, Tensor]:
         """Tokens at strides 4 and 8."""
-        fine = self.blocks[0](self.patch_embed["projection"](normalised).permute(0, 2, 3, 1) + self.position)
+        patches = self.patch_embed["projection"](normalised)
+        rows, columns = patches.shape[2:]
+        patches = patches + functional.interpolate(self.position, (rows, columns), mode="bilinear")
+        fine = self.blocks[0](patches.permute(0, 2, 3, 1) + self.window_position.repeat(1, rows // 8, columns // 8, 1))
         return fine, self.blocks[2](self.blocks[1](fine))
 
 

@@ -1,15 +1,16 @@
-"""The cutting network: a narrowed SAM 2.1 that sees only the window round the box, and a head for fine detail."""
+"""The segmentation network: a narrowed SAM 2.1 that sees the window round the box, at any size, with a detail head."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from figureground.cutting.network.planes import PLANES, READINGS, SIDE
+from figureground.cutting.network.planes import PLANES
+from figureground.cutting.prompt import SELECTIONS
 from training.segmentation.hiera import SAM_SIDE, Hiera, normalise, sam_weights
 from training.segmentation.mask_decoder import WIDTH, Head, TwoWayTransformer, Upscale, fourier, linear_from
 
 PROMPTS = len(PLANES) - 3
-SAM_MASKS = [0, 2, 3]  # The outputs of SAM that the readings start from: its single mask, a part, the whole.
+SAM_MASKS = [0, 2, 3]  # The outputs of SAM that ours start from: its single mask, a part, the whole.
 BOX_INSET = 0.92  # SAM expects tight boxes; ours are a little loose on average.
 
 
@@ -19,6 +20,11 @@ def convolution(inward: int, outward: int, size: int = 3, stride: int = 1) -> nn
         nn.BatchNorm2d(outward),
         nn.ReLU(inplace=True),
     )
+
+
+def plain(inward: int, outward: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+    """A convolution without batch normalisation, for batches of one or two."""
+    return nn.Sequential(nn.Conv2d(inward, outward, size, stride, (size - stride + 1) // 2), nn.ReLU(inplace=True))
 
 
 def enlarged(features: Tensor, factor: float = 2.0) -> Tensor:
@@ -32,9 +38,9 @@ def silent(layer: nn.Linear | nn.Conv2d) -> nn.Module:
     return layer
 
 
-def _centres(cells: int) -> Tensor:
+def _centres(side: int, stride: int) -> Tensor:
     """Where the window's cells lie in SAM's square, from -1 to 1."""
-    return ((torch.arange(cells) + 0.5) / cells * 2 - 1) * SIDE / SAM_SIDE
+    return (torch.arange(0, side, stride) * 2 + stride - side) / SAM_SIDE
 
 
 class PromptTokens(nn.Module):
@@ -47,19 +53,23 @@ class PromptTokens(nn.Module):
         self.kinds = nn.Parameter(sam["prompt_encoder.point_embed.weight"])
         self.absent = nn.Parameter(sam["prompt_encoder.not_a_point_embed.weight"])
         self.register_buffer("frequencies", sam["shared_image_embedding.positional_embedding"])
-        grid = torch.stack(torch.meshgrid(*[_centres(SIDE // 16)] * 2, indexing="xy"), dim=-1)
-        self.register_buffer("position", fourier(grid.flatten(0, 1), self.frequencies))
 
-    def forward(self, prompts: Tensor) -> Tensor:
+    @torch.autocast("cpu", enabled=False)
+    def forward(self, prompts: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens, and the positions of the picture's cells at stride 16."""
+        side = prompts.shape[2]
+        cells = _centres(side, 16)
+        grid = torch.stack(torch.broadcast_tensors(cells[None], cells[:, None]), dim=-1)
+        position = fourier(grid.flatten(0, 1), self.frequencies)
         spans = torch.stack([prompts[:, 0].amax(dim=1), prompts[:, 0].amax(dim=2)], dim=1) + 1e-6
-        middle = (spans * _centres(SIDE)).sum(dim=2) / spans.sum(dim=2)
+        middle = (spans * _centres(side, 1)).sum(dim=2) / spans.sum(dim=2)
         half = (spans / spans.amax(dim=2, keepdim=True)).sum(dim=2) * (BOX_INSET / SAM_SIDE)
         corners = fourier(torch.stack([middle - half, middle + half], dim=1), self.frequencies) + self.kinds[2:]
         hints = functional.avg_pool2d(prompts[:, 2:4], 16).flatten(2)
         mass = hints.sum(dim=2, keepdim=True)
-        clicks = (hints / (mass + 1e-6)) @ self.position + self.kinds[:2].flip(0)
+        clicks = (hints / (mass + 1e-6)) @ position + self.kinds[:2].flip(0)
         clicks = torch.where(mass > 0, clicks, self.absent)
-        return torch.cat([self.outputs.expand(len(prompts), -1, -1), corners, clicks], dim=1)
+        return torch.cat([self.outputs.expand(len(prompts), -1, -1), corners, clicks], dim=1), position
 
 
 class Pretrained(nn.Module):
@@ -83,7 +93,7 @@ class Pretrained(nn.Module):
         self.from8, self.from4 = skip(1), skip(0)
         self.to8, self.to4 = (Upscale(*layer(f"mask_decoder.upscale_conv{step}")) for step in (1, 2))
         self.norm, self.transformer = nn.LayerNorm(64, eps=1e-6), TwoWayTransformer()
-        self.readers, self.quality = nn.ModuleList(Head(32) for _ in READINGS), Head(4)
+        self.readers, self.quality = nn.ModuleList(Head(32) for _ in SELECTIONS), Head(4)
         self.norm.load_state_dict(sam_weights("mask_decoder.upscale_layer_norm."))
         self.transformer.load_state_dict(sam_weights("mask_decoder.transformer."))
         self.quality.load_state_dict(sam_weights("mask_decoder.iou_prediction_head."))
@@ -91,21 +101,29 @@ class Pretrained(nn.Module):
             reader.load_state_dict(sam_weights(f"mask_decoder.output_hypernetworks_mlps.{number}."))
 
 
-class Cutter(nn.Module):
-    """Planes in; out come a logit map for each reading of the box and the logit of its expected IoU."""
+class SegmentationNetwork(nn.Module):
+    """From a square of planes to logits.
+
+    Out come a mask for each selection, the expected IoU of each, the detail head's features at stride 4, and at that
+    stride how soft the edge is, which is trained so that the features tell hair from a rigid edge.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.decoder = Hiera(SIDE, SIDE), Pretrained()
-        self.prompt4, self.prompt16 = convolution(PROMPTS, 24, 4, 4), convolution(24, 96, 4, 4)
+        self.encoder, self.decoder = Hiera(), Pretrained()
+        self.prompt4, self.prompt16 = plain(PROMPTS, 24, 4, 4), plain(24, 96, 4, 4)
         self.into_encoder, self.into_decoder = silent(nn.Linear(96, 384)), silent(nn.Linear(96, WIDTH))
         self.skip4 = nn.Sequential(nn.LayerNorm(96), nn.Linear(96, 24))
-        self.mix4 = nn.Sequential(convolution(32 + 24 + 24 + 1, 32, 1), convolution(32, 32))
+        self.mix4 = nn.Sequential(plain(32 + 24 + 24 + 1, 32, 1), plain(32, 32))
+        self.context4 = nn.Sequential(
+            plain(32 + 32, 48, 3, 2), plain(48, 48), silent(nn.Conv2d(48, 4 * 32, 1)), nn.PixelShuffle(2)
+        )
+        self.softness = nn.Conv2d(32, 1, 1)
         self.narrow = nn.Conv2d(32, 16, 1)
-        self.skip2, self.mix2 = convolution(len(PLANES), 16, 2, 2), convolution(16, 16)
+        self.skip2, self.mix2 = plain(len(PLANES), 16, 2, 2), plain(16, 16)
         self.correction, self.fine = silent(nn.Conv2d(32, 1, 1)), silent(nn.Conv2d(16, 4, 1))
 
-    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         sam, colours, prompts = self.decoder, normalise(planes[:, :3]), planes[:, 3:]
         # The first two stages stay as SAM left them: a third less work for each step.
         with torch.no_grad():
@@ -118,14 +136,31 @@ class Cutter(nn.Module):
         at32 = sam.from32(self.encoder.blocks[-1](at16)).permute(0, 3, 1, 2)
         context = functional.interpolate(at32, scale_factor=2.0).permute(0, 2, 3, 1)
         image = sam.from16(at16) + context + self.into_decoder(prompt16)
-        tokens, image = sam.transformer(sam.tokens(prompts), image.flatten(1, 2), sam.tokens.position)
-        image = functional.gelu(sam.norm(sam.to8(image.unflatten(1, at16.shape[1:3])) + sam.from8(at8)))
+        tokens, position = sam.tokens(prompts)
+        tokens, image = sam.transformer(tokens, image.flatten(1, 2), position)
+        image = functional.gelu(
+            sam.norm(sam.to8(image.reshape(-1, at16.shape[1], at16.shape[2], WIDTH)) + sam.from8(at8))
+        )
         image = functional.gelu(sam.to4(image) + sam.from4(at4))
         weights = torch.stack([read(tokens[:, 2 + n]) for read, n in zip(sam.readers, SAM_MASKS, strict=True)], dim=2)
-        coarse = (image.flatten(1, 2) @ weights).unflatten(1, at4.shape[1:3])
-        # The readings differ in which parts they take, and share where the edges lie.
+        coarse = (image.flatten(1, 2) @ weights).reshape(-1, at4.shape[1], at4.shape[2], len(SELECTIONS)).float()
+        # The selections differ in which parts they take, and share where the edges lie.
         seen = torch.cat([image, self.skip4(at4), (coarse[..., :1] / 3).tanh()], dim=3).permute(0, 3, 1, 2)
         detail4 = self.mix4(torch.cat([seen, prompt4], dim=1))
+        detail4 = detail4 + self.context4(torch.cat([detail4, seen[:, :32]], dim=1))
         detail2 = self.mix2(enlarged(self.narrow(detail4)) + self.skip2(torch.cat([colours, prompts], dim=1)))
         logits = enlarged(coarse.permute(0, 3, 1, 2) + self.correction(detail4), 4.0)
-        return logits + functional.pixel_shuffle(self.fine(detail2), 2), sam.quality(tokens[:, 1])[:, SAM_MASKS]
+        logits = logits + functional.pixel_shuffle(self.fine(detail2), 2)
+        return logits, sam.quality(tokens[:, 1])[:, SAM_MASKS], detail4, self.softness(detail4)
+
+
+class Exported(nn.Module):
+    """The network as it ships: probabilities, predicted IoUs, and the features."""
+
+    def __init__(self, network: SegmentationNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        logits, quality, features, _ = self.network(planes)
+        return logits.sigmoid(), quality.sigmoid(), features

@@ -1,22 +1,15 @@
-"""Export the networks of `track` and `objects`: `python -m training.tracker`.
+"""Export the networks of `track` and `objects`.
 
 They are SAM 2.1 hiera-tiny as published. Nothing is trained: the widest MLPs are narrowed and refitted
 to their own outputs on unlabelled photos, and matrix products are stored in 8 bits.
 """
 
 import io
-import tempfile
-import warnings
 from collections.abc import Callable
-from inspect import signature
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-import onnx
-import onnxruntime
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from figureground import models
@@ -28,6 +21,7 @@ from figureground.discovery.embeddings import EMBEDDINGS
 from figureground.models import ModelSpec
 from figureground.tracking import memory
 from training.data.sets import examples
+from training.export import export
 from training.segmentation.hiera import sam_weights
 from training.segmentation.pruning import prune
 from training.tracker.decoder import Decoder
@@ -74,34 +68,6 @@ def run_examples() -> None:
         network.encode(rgb, Box.of(rgb.shape), (448, 672))
 
 
-def _optimise(path: Path, level: onnxruntime.GraphOptimizationLevel) -> None:
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level, options.optimized_model_filepath = level, str(path)
-    onnxruntime.InferenceSession(path.read_bytes(), options, disabled_optimizers=["MatMulAddFusion"])
-
-
-def export_graph(spec: ModelSpec, module: nn.Module, inputs: list[Tensor], free_axes: list[tuple[int, ...]]) -> None:
-    """As `training.export.export` with `int8`, for several inputs."""
-    names = list(signature(module.forward).parameters)
-    axes = {name: {axis: f"{name}_{axis}" for axis in free} for name, free in zip(names, free_axes, strict=True)}
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        path = Path(folder, spec.file)
-        torch.onnx.export(
-            module, tuple(inputs), path, input_names=names, dynamic_axes=axes, opset_version=20, dynamo=False
-        )
-        _optimise(path, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC)
-        quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
-        _optimise(path, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED)
-        model = onnx.load(path)
-    domains = {node.domain for node in model.graph.node}
-    for entry in [entry for entry in model.opset_import if entry.domain not in domains]:
-        model.opset_import.remove(entry)
-    model.graph.ClearField("value_info")
-    for output in model.graph.output:
-        output.type.tensor_type.ClearField("shape")
-    write_atomically(spec.path, model.SerializeToString())
-
-
 def in_torch(modules: dict[ModelSpec, nn.Module], seen: dict[ModelSpec, list[Tensor]]) -> Callable[..., list[Array]]:
     """A stand-in for `models.run`, so that the examples pass through the package's own code."""
 
@@ -115,7 +81,7 @@ def in_torch(modules: dict[ModelSpec, nn.Module], seen: dict[ModelSpec, list[Ten
 
 
 @torch.no_grad()
-def main() -> None:
+def export_tracker() -> None:
     export_embeddings()
     encoder, attention = Encoder(), MemoryAttention()
     graphs = {
@@ -130,8 +96,4 @@ def main() -> None:
     with patch.object(models, "run", in_torch({spec: module.eval() for spec, (module, _) in graphs.items()}, seen)):
         prune(shares, run_examples)
     for spec, (module, free_axes) in graphs.items():
-        export_graph(spec, module, seen[spec], free_axes)
-
-
-if __name__ == "__main__":
-    main()
+        export(spec, module, seen[spec], free_axes, int8=True)
