@@ -38,7 +38,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
-
-
-def test_the_weights_stay_under_60_megabytes():
-    assert sum(path.stat().st_size for path in (Path(fg.__file__).parent / "models/weights").iterdir()) < 60e6

@@ -16,14 +16,19 @@ if TYPE_CHECKING:
     from figureground.cutting import Cut as Cut
     from figureground.cutting import cut as cut
     from figureground.cutting import cut_many as cut_many
+    from figureground.cutting.many import segment as segment
     from figureground.dataset import label as label
+    from figureground.discovery import objects as objects
+    from figureground.evaluation import evaluate as evaluate
+    from figureground.finishing import erase as erase
     from figureground.images import Photo as Photo
     from figureground.images import open as open
     from figureground.samples import sample as sample
     from figureground.stacking import Scene as Scene
     from figureground.stacking import layers as layers
+    from figureground.tracking import track as track
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Borders": "borders",
@@ -31,6 +36,7 @@ _HOMES = {
     "Cut": "cutting",
     "cut": "cutting",
     "cut_many": "cutting",
+    "segment": "cutting.many",
     "label": "dataset",
     "objects": "discovery",
     "evaluate": "evaluation",

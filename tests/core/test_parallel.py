@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from figureground.core.parallel import parallel_map
+from figureground.core.parallel import cpu_quota, parallel_map
 
 
 @pytest.mark.parametrize("threads", [1, 2, 9])
@@ -27,3 +27,20 @@ threading.Thread(target=late).start()
     env = os.environ | {"FIGUREGROUND_THREADS": "2"}
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env)
     assert not done.stderr and int(done.stdout) > 10_000
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "max 100000\n"}, None),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
+        ({}, None),
+    ],
+)
+def test_a_containers_quota_is_read(tmp_path, files, cores):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert cpu_quota(tmp_path) == cores

@@ -43,3 +43,8 @@ def unique_name(stem: str, taken: set[str]) -> str:
         name = f"{stem}-{number}"
     taken.add(name.casefold())
     return name
+
+
+def natural_key(name: str) -> list[str | int]:
+    """A sort key by which 2.jpg comes before 10.jpg."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]

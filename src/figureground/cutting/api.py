@@ -69,8 +69,7 @@ def cut(
         image, method="adaptive" if inverted and method is None else method, quality=quality, model=model
     )
     frame = session.photo.frame
-    prompt = Prompt(None if box is None else parse_box(box, frame), inverted, select)
+    prompt = Prompt(None if box is None else parse_box(box, frame), inverted, select, parse_hints(keep, drop, frame))
     if inverted and prompt.box in (None, frame):
         raise InputError("with the background inside the box, give a box that leaves part of the photo outside")
-    hints = parse_hints(keep, drop, frame)
-    return Cut(session, session.cut(prompt.with_hints(hints) if hints else prompt))
+    return Cut(session, session.cut(prompt))

@@ -9,12 +9,13 @@ from figureground.core.arrays import RGB, Array, Mask
 from figureground.core.geometry import Box, bounding_box, reframe
 from figureground.core.morphology import dilate, opening
 from figureground.cutting.hints import DROP, KEEP
-from figureground.images.photo import strips
+from figureground.images.pixels import strips
 
 SIDE = 160  # Lengths below are in cells of a grid of this many squared, laid over the window.
 SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
 MIN_DEPTH, MAX_DEPTH = 5, 48  # How deep in an error a hint spreads over its colour, and how far.
 MAX_SPREADING = 16  # More separate marks than this are a drawing, and mean only their own pixels.
+SOFT_EDGE = 4  # How far a part's hair or blur may reach past its mask.
 CLICK_SIDE = 2  # Pixels. A longer mark is a stroke.
 STROKE_REACH = 1.5  # Of its length: a stroke across a quarter of a part's width reaches all of the part.
 FAR_SHARE = 0.1  # So much of a part may lie out of a stroke's reach, as a thin end does.
@@ -104,6 +105,19 @@ def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:
             pointed_at = _pointed_at(change, seeds, max(1, round(unit / 2)))
             np.copyto(result, mark == KEEP, where=_in_proportion(pointed_at, seeds))
     return result
+
+
+def merge_alpha(mask: Mask, before: Mask, old_alpha: Array, proposal: Mask, proposed_alpha: Array) -> Array:
+    """Alpha for a corrected mask: the proposal's where that was taken and near there, and elsewhere the old one."""
+    changed, alpha = mask != before, old_alpha.copy()
+    if bounds := bounding_box(changed):
+        reach = math.ceil(SOFT_EDGE * mask.size**0.5 / SIDE)
+        near = bounds.with_halo(reach, mask.shape).slices
+        np.copyto(alpha[near], mask[near] * np.uint8(255), where=changed[near])
+        np.copyto(
+            alpha[near], proposed_alpha[near], where=dilate(changed[near], reach) & (mask[near] == proposal[near])
+        )
+    return alpha
 
 
 def with_room(box: Box, needed: Box, frame: Box) -> Box:

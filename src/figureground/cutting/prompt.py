@@ -10,7 +10,13 @@ from figureground.images import Photo
 
 SELECTIONS = ("auto", "one", "all")  # Three meanings of a box.
 MARGIN = 0.1  # Context on each side of the box, as a share of its size.
+SLACK = 0.06  # Of an object's size: about what people leave round it when they draw its box.
 MIN_MARGIN = 3  # Pixels, so that tiny boxes have context too.
+
+
+def loose_box(bounds: Box, frame: Box) -> Box:
+    """The box that a person would draw round an object's bounds."""
+    return bounds.with_halo(2 + round(SLACK * max(bounds.shape)), frame.shape)
 
 
 def window_round(box: Box, frame: Box) -> Box:
@@ -88,7 +94,7 @@ class View:
 
     @property
     def rgb(self) -> RGB:
-        return self.whole.rgb[self.window.slices]
+        return self.whole.brightened[self.window.slices]
 
     @property
     def marks(self) -> Array | None:

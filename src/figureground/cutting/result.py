@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from figureground import finishing, images
+from figureground.core import mask_codecs
 from figureground.core.arrays import RGB, Array, Floats, Mask
 from figureground.core.files import PathLike
 from figureground.core.geometry import Box, reframe
@@ -89,7 +90,7 @@ class Cut:
     @property
     def outline_doubtful(self) -> bool:
         """Whether the outline is likely to have a visible flaw, though the area may be right."""
-        return False
+        return self.result.outline_doubtful
 
     @property
     def doubtful(self) -> bool:
@@ -163,7 +164,21 @@ class Cut:
 
     def save_mask(self, path: PathLike) -> Path:
         """Write the mask as a black and white picture."""
-        return images.save(self.mask, path, inputs=[self.photo.path])
+        return images.save(self.mask, path, inputs=[self.photo.path], resolution=self.photo.resolution)
+
+    def to_rle(self) -> dict[str, Any]:
+        """The mask as COCO's compressed run lengths, which pycocotools reads."""
+        return mask_codecs.to_rle(self.instance, self.photo.frame)
+
+    def to_polygons(self, tolerance: float | None = 1.0) -> list[Array]:
+        """The mask's parts as N x 2 arrays of x and y, as COCO reads them. A hole is bridged to its part.
+
+        Parameters
+        ----------
+        tolerance : float or None
+            How many pixels a side may stray from the outline. None takes the most, up to 1, that keeps IoU above 0.98.
+        """
+        return mask_codecs.to_polygons(self.instance, tolerance)
 
     def thumbnail(self, side: int = PANEL) -> RGB:
         """The cut highlighted in its surroundings, `side` pixels along the longer side."""

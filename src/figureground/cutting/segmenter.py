@@ -27,6 +27,7 @@ class Prediction:
     origin : a few words on where it came from
     extent : the part of the view that the grid covers; None for all of it
     features : channels x rows x columns over the same part, if the method has any for drawing the outline
+    outline_doubtful : the outline is likely to have a visible flaw
     """
 
     probability: Array
@@ -34,6 +35,7 @@ class Prediction:
     origin: str
     extent: Box | None = None
     features: Floats | None = None
+    outline_doubtful: bool = False
 
 
 class Segmenter(ABC):

@@ -11,15 +11,14 @@ from figureground.core.geometry import Box, reframe
 from figureground.core.instance import Instance
 from figureground.core.metrics import iou
 from figureground.core.resampling import resize_part
-from figureground.cutting.corrections import apply_locally
+from figureground.cutting.corrections import apply_locally, merge_alpha, with_room
 from figureground.cutting.hints import KEEP, Hints
-from figureground.cutting.prompt import Prompt, View
+from figureground.cutting.prompt import Prompt, View, loose_box
 from figureground.cutting.segmenter import Prediction, Segmenter, make_segmenter
 from figureground.images import Photo
 
 MAX_HYPOTHESES = 12
 COARSE_IOU_MARGIN = 0.01  # Coarse masks this far past the limit of overlap nearly always pass it at full size too.
-CLICKED_SLACK = 0.06  # Of a clicked object's size: about what people leave round an object when they draw its box.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Result:
     prompt: Prompt
     instance: Instance
     origin: str
-    prediction: Prediction | None = None
+    outline_doubtful: bool = False
 
     @property
     def confidence(self) -> float:
@@ -55,14 +54,15 @@ class Session:
         mask.flags.writeable = False
         return Result(view.prompt, Instance(view.extent, mask, alpha, confidence), origin)
 
-    def _upsampled(self, view: View, prediction: Prediction) -> Result:
+    def upsampled(self, view: View, prediction: Prediction) -> Result:
+        """A prediction with its outline drawn at full size."""
         mask, alpha = self.segmenter.upsample(view, prediction)
         result = self._result(view, mask, alpha, prediction.confidence, prediction.origin)
-        return replace(result, prediction=prediction)
+        return replace(result, outline_doubtful=prediction.outline_doubtful)
 
     def _fallback(self) -> "Session | None":
         name = self.segmenter.fallback
-        return Session(self.photo, make_segmenter(name, self.segmenter.quality)) if name else None
+        return Session(self.photo, make_segmenter(name, "fast")) if name else None
 
     def nothing(self, prompt: Prompt) -> Result:
         view = self.view(prompt)
@@ -76,7 +76,7 @@ class Session:
             return self.refine(self._clicked(bare, hints) if clicked else self.cut(bare), hints)
         view = self.view(prompt)
         for prediction in islice(self.segmenter.predict(view), 1):
-            result = self._upsampled(view, prediction)
+            result = self.upsampled(view, prediction)
             return fallback.cut(prompt) if not result.confidence and (fallback := self._fallback()) else result
         return self.nothing(prompt)
 
@@ -84,9 +84,7 @@ class Session:
         """Without a box, what is kept chooses the object: find roughly where it is, then cut a box round that."""
         rough = self.refine(self.nothing(prompt), hints).instance.bounds
         assert rough
-        box = rough.with_halo(2 + round(CLICKED_SLACK * max(rough.shape)), self.photo.frame.shape)
-        found = self.cut(replace(prompt, box=box))
-        return replace(self.adopt(prompt, found.instance), origin=found.origin)
+        return self.reframed(prompt, self.cut(replace(prompt, box=loose_box(rough, self.photo.frame))))
 
     def adopt(self, prompt: Prompt, instance: Instance, frame: Box | None = None) -> Result:
         """Start from a given mask. One from a resized photo, of size `frame`, gets a new outline."""
@@ -101,14 +99,33 @@ class Session:
         mask, alpha = self.segmenter.upsample(view, Prediction(coarse, 1.0, "given"))
         return self._result(view, mask, alpha, instance.confidence, "given")
 
-    def refine(self, before: Result, hints: Hints) -> Result:
-        """Obey further hints, changing only what they point at."""
-        view = self.view(before.prompt.with_hints(hints))
-        previous = before.instance.on(view.window)
+    def reframed(self, prompt: Prompt, like: Result) -> Result:
+        """The same pixels, as the result of another prompt."""
+        extent, instance = self.view(prompt).extent, like.instance
+        alpha = None if instance.alpha is None else reframe(instance.alpha, instance.extent, extent)
+        (mask := instance.on(extent)).flags.writeable = False
+        return replace(like, prompt=prompt, instance=replace(instance, extent=extent, mask=mask, alpha=alpha))
+
+    def _corrected(self, before: Result, hints: Hints) -> Result:
+        view, old = self.view(before.prompt.with_hints(hints)), before.instance
+        previous = old.on(view.window)
         prediction = self.segmenter.correct(view, previous, before.confidence)
-        proposal = view.confine(self.segmenter.upsample(view, prediction)[0])
-        mask = apply_locally(view.rgb, previous, proposal, hints.on(view.window))
-        return self._result(view, mask, None, prediction.confidence, prediction.origin)
+        proposal, proposed_alpha = self.segmenter.upsample(view, prediction)
+        mask, alpha = apply_locally(view.rgb, previous, view.confine(proposal), hints.on(view.window)), None
+        if old.alpha is not None and proposed_alpha is not None:
+            alpha = merge_alpha(mask, previous, reframe(old.alpha, old.extent, view.window), proposal, proposed_alpha)
+        result = self._result(view, mask, alpha, prediction.confidence, prediction.origin)
+        return replace(result, outline_doubtful=prediction.outline_doubtful)
+
+    def refine(self, before: Result, hints: Hints) -> Result:
+        """Obey further hints, changing only what they point at. The box grows to hold all of a part that is kept."""
+        box, frame = before.prompt.figure_box, self.photo.frame
+        if box is None or (needed := hints.holding_kept(box)) == box:
+            return self._corrected(before, hints)
+        roomy = with_room(box, needed, frame)
+        after = self._corrected(replace(before, prompt=replace(before.prompt, box=roomy)), hints)
+        grown = box.union(loose_box((after.instance.bounds or needed).union(needed), frame)).intersection(roomy)
+        return self.reframed(replace(after.prompt, box=grown), after)
 
     def paint(self, before: Result, paint: Hints) -> Result:
         """Set exactly these pixels, in the mask and in alpha."""
@@ -132,7 +149,7 @@ class Session:
             coarse = prediction.probability > 127
             if all(iou(coarse, other) <= self.segmenter.max_hypotheses_iou + COARSE_IOU_MARGIN for other in seen):
                 seen.append(coarse)
-                yield self._upsampled(view, prediction)
+                yield self.upsampled(view, prediction)
         if fallback := self._fallback():
             yield from fallback._candidates(prompt)
 

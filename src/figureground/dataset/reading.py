@@ -11,12 +11,12 @@ from typing import Any
 from defusedxml.ElementTree import fromstring
 
 from figureground.core.errors import InputError
+from figureground.core.text import natural_key
 from figureground.dataset import formats, storage
 from figureground.dataset.formats import yolo
 from figureground.dataset.formats.common import error_context, parse_yaml, text_of
 from figureground.dataset.records import Dataset, Header, Item
 from figureground.images import is_photo_name
-from figureground.tracking.reading import natural_key
 
 PHOTOS = "photos"  # The format of a folder without annotations.
 MAX_NESTING = 50

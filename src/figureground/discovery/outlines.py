@@ -1,14 +1,12 @@
 """From the decoder's coarse logits to a result at full size."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from figureground.core.arrays import Array, Floats
 from figureground.core.geometry import Box, bounding_box
-from figureground.core.instance import Instance
 from figureground.core.resampling import resize_part
 from figureground.cutting import Prompt, Session
 from figureground.cutting.segmenter import Prediction
@@ -54,8 +52,4 @@ def outlined(session: Session, logits: Floats, window: Box, confidence: float, o
     prompt = Prompt(cells.with_halo(math.ceil(max(window.shape) / min(logits.shape)), session.photo.frame.shape))
     view = session.view(prompt)
     probability = cv2.convertScaleAbs(probability_on(logits, window, view.window, 4), alpha=255)
-    mask, alpha = session.segmenter.upsample(view, Prediction(probability, confidence, origin))
-    result = session.adopt(prompt, Instance(view.window, mask, None, confidence))
-    if alpha is not None:
-        alpha = view.confine(alpha, 255)[view.extent.within(view.window).slices]
-    return replace(result, instance=replace(result.instance, alpha=alpha), origin=origin)
+    return session.upsampled(view, Prediction(probability, confidence, origin))

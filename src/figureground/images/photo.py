@@ -14,7 +14,6 @@ from figureground.core.files import PathLike, write_atomically
 from figureground.core.geometry import Box
 from figureground.core.resampling import resize
 from figureground.images.pixels import as_integers, blend, fitted, full_scale, to_bytes
-from figureground.images.pixels import strips as strips
 from figureground.images.writing import Resolution, encode, format_of
 
 SENSOR_BITS = (8, 10, 12, 14, 16)  # Depths that cameras store, unscaled, in 16-bit files.

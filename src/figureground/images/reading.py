@@ -17,7 +17,6 @@ from figureground.core.arrays import Array, Mask
 from figureground.core.errors import InputError
 from figureground.core.text import one_line
 from figureground.images import jpeg, metadata, profiles
-from figureground.images.orientation import TURNS as TURNS
 from figureground.images.orientation import upright
 from figureground.images.photo import Photo, from_array
 from figureground.images.pixels import MAX_PIXELS, check_size, full_scale, strips

@@ -13,7 +13,7 @@ from figureground.core.errors import InputError, TooLargeError, needs_extra
 from figureground.core.instance import Instance
 from figureground.cutting.segmenter import make_segmenter
 from figureground.dataset import Annotation, Edit, Job, LabelledPhoto
-from figureground.dataset.formats.tracks_writing import write_tracks
+from figureground.dataset.output.tracks import write_tracks
 from figureground.server.review import NO_MASK, trimmed
 from figureground.server.settings import MAX_FRAMES, Settings
 from figureground.server.tasks import Progress, StoppedError

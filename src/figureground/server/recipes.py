@@ -10,12 +10,12 @@ from itertools import chain, groupby
 from cachetools import LRUCache, cached
 
 from figureground.core.errors import InputError
-from figureground.core.geometry import Box, parse_box, reframe
+from figureground.core.geometry import Box, parse_box
 from figureground.core.instance import Instance
 from figureground.core.parallel import parallel_map
 from figureground.cutting import Cut, Prompt, Session
-from figureground.cutting.corrections import with_room
 from figureground.cutting.hints import Hints
+from figureground.cutting.prompt import loose_box
 from figureground.cutting.session import Result
 from figureground.server.schemas import Hint, Recipe
 from figureground.server.settings import CUT_CACHE_BYTES, Settings
@@ -24,7 +24,6 @@ from figureground.server.tiles import on_level, reduced
 from figureground.server.uploads import Upload, byte_cache
 
 DRAFT_SIDE = 530  # The longest that a box is on the copy that its draft is cut from.
-GROWN_SLACK = 0.03  # Of its size: what a box that grew for a hint leaves round the object.
 HYPOTHESES_KEPT = 4
 
 
@@ -44,14 +43,6 @@ def _step_keys(upload: Upload, recipe: Recipe) -> list[str]:
     return keys
 
 
-def _reframed(session: Session, prompt: Prompt, like: Result) -> Result:
-    """The same pixels, as the result of another prompt."""
-    extent, instance = session.view(prompt).extent, like.instance
-    alpha = None if instance.alpha is None else reframe(instance.alpha, instance.extent, extent)
-    instance = replace(instance, extent=extent, mask=instance.on(extent), alpha=alpha)
-    return replace(like, prompt=prompt, instance=instance)
-
-
 def _resumed(session: Session, level: int, prompt: Prompt, instance: Instance, hints: Sequence[Hint]) -> Result:
     """Take up, on a level, a full-size instance that these hints have already shaped."""
     frame = session.photo.frame
@@ -60,19 +51,7 @@ def _resumed(session: Session, level: int, prompt: Prompt, instance: Instance, h
         overlaid([hint for hint in hints if hint.exact == exact], frame, level) for exact in (False, True)
     )
     box = prompt.box and on_level(prompt.box, level).intersection(frame)
-    return _reframed(session, replace(prompt, box=box, hints=smart, painted=painted), Result(prompt, instance, "given"))
-
-
-def _refined(session: Session, before: Result, hints: Hints) -> Result:
-    """Obey smart hints. Where they keep something outside the box, the box grows to hold all of that part."""
-    box, frame = before.prompt.figure_box, session.photo.frame
-    if box is None or (needed := hints.holding_kept(box)) == box:
-        return session.refine(before, hints)
-    roomy = with_room(box, needed, frame)
-    after = session.refine(replace(before, prompt=replace(before.prompt, box=roomy)), hints)
-    bounds = (after.instance.bounds or needed).union(needed)
-    slack = bounds.with_halo(1 + round(GROWN_SLACK * max(bounds.shape)), frame.shape)
-    return _reframed(session, replace(after.prompt, box=box.union(slack).intersection(roomy)), after)
+    return session.reframed(replace(prompt, box=box, hints=smart, painted=painted), Result(prompt, instance, "given"))
 
 
 class CutCache:
@@ -169,7 +148,7 @@ class CutCache:
                 if exact:
                     step = partial(session.paint, self._matted(session, keys[done], level, result), pixels)
                 else:
-                    step = partial(_refined, session, result, pixels)
+                    step = partial(session.refine, result, pixels)
                 done += len(hints)
                 result = self._once((keys[done], level), step)
         if soft:
@@ -197,7 +176,7 @@ class CutCache:
         part = Session(session.photo.crop(window), session.segmenter)
         rough = part.refine(part.nothing(Prompt()), replace(pixel, extent=pixel.extent.within(window))).instance.bounds
         bounds = (rough.moved(window.x0, window.y0) if rough else pixel.extent).scaled(2**level, 2**level)
-        box = bounds.with_halo(2 + round(2 * GROWN_SLACK * max(bounds.shape)), upload.photo.frame.shape)
+        box = loose_box(bounds, upload.photo.frame)
         boxed = recipe.model_copy(update={"box": tuple(map(float, box)), "select": "one"})
         found, level = self.draft(upload, boxed)
         holds_point = found.instance.on(stroke_pixels(click, found.photo.frame, level).extent).any()

@@ -1,7 +1,6 @@
 """`open_clip`, and a folder of photos as a clip."""
 
 import os
-import re
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -11,15 +10,12 @@ import numpy as np
 from figureground import images
 from figureground.core.errors import InputError, needs_extra
 from figureground.core.files import PathLike
+from figureground.core.text import natural_key
 from figureground.images import Photo
 from figureground.tracking.clip import Clip
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp")
 FOLDER_RATE = 25  # Frames a second, as FFmpeg assumes for numbered pictures.
-
-
-def natural_key(name: str) -> list[str | int]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]
 
 
 class FrameFolder(Clip):

@@ -53,7 +53,9 @@ def choose_places(
 
     def at(chosen: Array) -> Contours:
         ones = np.ones(len(chosen))
-        return replace(contours, sites=points[chosen], pair_of_site=pairs[chosen], lengths=ones, crossings=crossings[chosen])
+        return replace(
+            contours, sites=points[chosen], pair_of_site=pairs[chosen], lengths=ones, crossings=crossings[chosen]
+        )
 
     order = rng.permutation(np.flatnonzero(leads[pairs]))
     if straddle:

@@ -5,15 +5,23 @@ import numpy as np
 
 from figureground.core.arrays import RGB, Floats, Mask
 from figureground.core.geometry import Box
+from figureground.core.resampling import resize
 
-SIDE = 160  # The window is stretched to this square: time grows with its area.
+FAST_SIDE, LARGEST_SIDE = 160, 576  # The window is stretched to a square between these: time grows with its area.
+GROWTH = 0.62  # The side grows as this power of the window's size. On held-out photos, more is better and slower.
 HINT_RADIUS = 3  # A click becomes a disc this many network pixels wide, enough to survive a stride of 8.
 COLOUR_LEVELS = 16  # Histogram bins for each of R, G and B.
 PLANES = ("red", "green", "blue", "box", "novelty", "keep", "drop", "previous")
-READINGS = ("auto", "one", "all")  # The network's outputs: three meanings of a box.
 
 
-def coverage(box: Box, window: Box, side: int = SIDE) -> Floats:
+def side_for(window: Box, quality: str) -> int:
+    """The side of the network's input. With "fine" it follows the window's own size."""
+    if quality == "fast":
+        return FAST_SIDE
+    return int(np.clip(round(FAST_SIDE * (window.area**0.5 / FAST_SIDE) ** GROWTH / 32) * 32, FAST_SIDE, LARGEST_SIDE))
+
+
+def coverage(box: Box, window: Box, side: int) -> Floats:
     """The share of each network pixel that lies in the box."""
     edges = np.arange(side, dtype=np.float32)
 
@@ -43,6 +51,12 @@ def box_planes(rgb: RGB, box: Floats) -> Floats:
     planes[3] = box
     planes[4] = colour_evidence(rgb, box > 0.5, box == 0)
     return planes
+
+
+def planes_of(rgb: RGB, box: Box | None, side: int) -> Floats:
+    """The network's input for a picture, with a box in the picture's own coordinates."""
+    covered = coverage(box, Box.of(rgb.shape), side) if box else np.zeros((side, side), np.float32)
+    return box_planes(resize(rgb, (side, side)), covered)
 
 
 def with_hints(planes: Floats, keep: Mask, drop: Mask, previous: Floats) -> Floats:

@@ -10,12 +10,12 @@ from figureground.core.arrays import Array
 from figureground.core.errors import InputError, TooLargeError
 from figureground.core.geometry import Box
 from figureground.core.instance import by_size, label_image
+from figureground.core.text import natural_key
 from figureground.dataset import storage
 from figureground.dataset.formats.common import masks_only
 from figureground.dataset.records import Annotation, Dataset, Header, Item, LabelledPhoto
 from figureground.images import Photo
 from figureground.tracking import Clip, open_clip
-from figureground.tracking.reading import natural_key
 
 MAX_FRAMES = 1_000_000
 RUN = 12  # Frames that are decoded together, since reaching any one of them takes a seek.
