@@ -1,9 +1,5 @@
-"""`erase` beside OpenCV's `inpaint`, on holes punched in known backgrounds.
+"""`erase` beside OpenCV's `inpaint`, on holes punched in known backgrounds."""
 
-Run as `python -m benchmarks.accuracy.erasing [SET] [HOLES] [SHEET.jpg]`.
-"""
-
-import sys
 from collections.abc import Callable, Iterator
 
 import cv2
@@ -12,7 +8,7 @@ import torch
 from transformers import ResNetModel
 
 import figureground as fg
-from benchmarks.report import mean_interval, print_table
+from benchmarks.report import mean_interval, print_table, run
 from benchmarks.scoring import by_photo
 from figureground import images
 from figureground.core.arrays import RGB, Mask
@@ -71,9 +67,10 @@ def perceptual_distance() -> Callable[[list[RGB]], list[float]]:
     return distances
 
 
-def main(name: str = "eval/weizmann1", count: str = "40", sheet: str | None = None) -> None:
+def holes(limit: int = 40) -> None:
+    """Perceptual distance and PSNR. The pictures go to runs/erasing.jpg."""
     distances, perceptual, psnr, panels = perceptual_distance(), [], [], []
-    for rgb, mask in punched(name, int(count)):
+    for rgb, mask in punched("eval/weizmann1", limit):
         hole, results = fills(rgb, mask)
         window = bounding_box(hole).with_halo(12, hole.shape)
         crops = [cv2.resize(each[window.slices], (SIDE, SIDE)) for each in (rgb, *results.values())]
@@ -86,9 +83,8 @@ def main(name: str = "eval/weizmann1", count: str = "40", sheet: str | None = No
         versus = [mean_interval(lead), f"{np.sum(lead > 0)} of {len(lead)}"] if index else ["", ""]
         rows.append([method, mean_interval(scores[:, index]), *versus, f"{np.median(psnr, axis=0)[index]:.1f}"])
     print_table(["method", "perceptual distance", "minus ours", "ours is nearer", "median PSNR, dB"], rows)
-    if sheet:
-        images.save(contact_sheet(panels, 9), sheet)
+    images.save(contact_sheet(panels, 9), "runs/erasing.jpg")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run(__doc__, holes)

@@ -1,7 +1,6 @@
-"""`objects`, and boxes that overlap: `python -m benchmarks.accuracy.objects [recall|peer|overlaps|speed]`."""
+"""`objects`, and boxes that overlap."""
 
 import json
-import sys
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -14,7 +13,7 @@ import numpy as np
 
 import figureground as fg
 from benchmarks.peers import SAM
-from benchmarks.report import print_table, share_interval, timed
+from benchmarks.report import print_table, run, share_interval, timed
 from figureground.core.arrays import RGB, Array, Mask
 from figureground.core.files import write_atomically
 from figureground.core.geometry import bounding_box
@@ -145,6 +144,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (recall, peer, overlaps, speed):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run(__doc__, recall, peer, overlaps, speed)

@@ -1,57 +1,83 @@
-"""Alpha beside PyMatting's closed form, and edges at 24 megapixels. Run as `python -m benchmarks.accuracy.outlines`."""
+"""How good outlines look: the share of clean cuts, boundary IoU and alpha error, beside SAM."""
 
-import csv
+from functools import partial
 
-import cv2
 import numpy as np
-from PIL import Image
 
 import figureground as fg
-from benchmarks.report import mean_interval, print_table, timed
-from figureground.core.arrays import Array, Mask
-from figureground.core.metrics import boundary_f, f_measure
-from training.data.sets import data_root, examples
+from benchmarks.peers import SAM, SAM_LARGE, loaded_sam
+from benchmarks.report import mean_interval, print_table, run
+from benchmarks.scoring import kept_scores
+from figureground.core.arrays import Array
+from figureground.core.choices import QUALITIES
+from figureground.core.metrics import boundary_f, f_measure, outline_scores
+from figureground.core.parallel import parallel_map
+from training.data.sets import Example, Matte, examples, mattes
 from training.data.stacks import large_photo, loose_box
 
-BANDS = 10, 20  # Pixels on each side of our mask's edge that the trimap leaves unknown.
-LARGE_COMPOSITES = 12
+LARGE_COMPOSITES = 8
+HEADER = ["clean / boundary IoU / alpha error", "studio", "portraits", "matting"]
 
 
-def trimap(mask: Mask, band: int) -> Array:
-    disc, solid = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * band + 1,) * 2), mask.astype(np.uint8)
-    return (cv2.erode(solid, disc) + cv2.dilate(solid, disc)) / 2
+def _sets() -> dict[str, list[Example] | list[Matte]]:
+    return {"studio": examples("eval/studio"), "portraits": mattes("portraits/eval"), "matting": mattes("matting")}
 
 
-def alpha_errors() -> None:
-    from pymatting import estimate_alpha_cf
+def _scores(row: Example | Matte, alpha: Array) -> list[float]:
+    scores = outline_scores(alpha, row.alpha() if isinstance(row, Matte) else row.truth()[0])
+    return [scores.clean, scores.boundary_iou, scores.alpha_error]
 
-    folder, results = data_root() / "matting", {}
-    estimate_alpha_cf(np.random.default_rng(0).random((9, 9, 3)), np.tile(np.repeat([0, 0.5, 1], 3), (9, 1)))
-    for row in csv.DictReader((folder / "boxes.csv").read_text().splitlines()):
-        photo, truth = fg.open(folder / row["image"]), np.asarray(Image.open(folder / row["alpha"]).convert("L")) / 255
-        cut = fg.cut(photo, [row[key] for key in ("x0", "y0", "x1", "y1")])
-        jobs = {"figureground alpha": lambda cut=cut: cut.alpha, "its mask alone": lambda cut=cut: cut.mask}
-        for band in BANDS:
-            inputs = photo.rgb / 255, trimap(cut.mask, band)
-            jobs[f"closed form, band of {band} px"] = lambda inputs=inputs: estimate_alpha_cf(*inputs)
-        for name, job in jobs.items():
-            alpha, time = timed(job)
-            results.setdefault(name, []).append((np.abs(alpha - truth).sum() / 1000, time))
-    rows = [[name, f"{np.mean(r, axis=0)[0]:.2f}", f"{np.median(r, axis=0)[1]:.0f}"] for name, r in results.items()]
-    print_table(["matting", "mean SAD / 1000", "median ms"], rows)
+
+def _cell(scores: Array) -> str:
+    return f"{scores[:, 0].mean():.0%} / {mean_interval(scores[:, 1])} / {scores[:, 2].mean():.3f}"
+
+
+def _cut(row: Example | Matte, **options: str) -> list[float]:
+    cut = fg.cut(row.image, row.box, **options)
+    return [*_scores(row, cut.alpha), cut.outline_doubtful]
+
+
+def ours() -> None:
+    """Both qualities, and how many flawed and clean outlines are flagged."""
+    found = {
+        quality: [np.array(list(parallel_map(partial(_cut, quality=quality), rows))) for rows in _sets().values()]
+        for quality in QUALITIES
+    }
+    print_table(HEADER, ([quality, *map(_cell, scores)] for quality, scores in found.items()))
+    clean, flagged = np.vstack(found["fine"])[:, [0, 3]].T > 0
+    kinds = {"flawed": ~clean, "clean": clean}
+    print_table(["outlines", "cuts", "flagged"], ([name, k.sum(), flagged[k].sum()] for name, k in kinds.items()))
+
+
+def peers() -> None:
+    """SAM 2.1 tiny and large."""
+
+    def by_sam(name: str, rows: list[Example] | list[Matte]) -> list[list[float]]:
+        encoded = loaded_sam(name).encode(fg.open(rows[0].image).rgb)
+        return [_scores(row, loaded_sam(name).cut(encoded, row.box)) for row in rows]
+
+    table = [
+        [name, *(_cell(kept_scores(f"{name}-{key}", rows, partial(by_sam, name))) for key, rows in _sets().items())]
+        for name in (SAM, SAM_LARGE)
+    ]
+    print_table(HEADER, table)
+
+
+def sam_method() -> None:
+    """method="sam" with SAM 2.1 tiny."""
+    found = (np.array([_cut(row, method="sam", model=SAM) for row in rows]) for rows in _sets().values())
+    print_table(HEADER, [['method="sam", tiny', *map(_cell, found)]])
 
 
 def large_edges() -> None:
+    """Objects of the grabcut set, enlarged and pasted with a crisp edge on 24 megapixels."""
     rng, scores = np.random.default_rng(0), []
     for _ in range(LARGE_COMPOSITES):
         rgb, truth = large_photo(rng, examples("eval/grabcut"))
         mask = fg.cut(rgb, loose_box(truth)).mask
         scores.append((f_measure(mask, truth), boundary_f(mask, truth, 3)))
-    print_table(
-        ["24-megapixel composites", "F", "boundary F at 3 px"], [["network", *map(mean_interval, np.transpose(scores))]]
-    )
+    print_table(["24 megapixels", "F", "boundary F at 3 px"], [["fine", *map(mean_interval, np.transpose(scores))]])
 
 
 if __name__ == "__main__":
-    alpha_errors()
-    large_edges()
+    run(__doc__, ours, peers, sam_method, large_edges)

@@ -1,7 +1,6 @@
-"""`track` on the labelled clips: `python -m benchmarks.accuracy.tracking [eval|train|speed] [fast|fine]`."""
+"""`track` on the labelled clips."""
 
 import csv
-import sys
 import time
 from collections import deque
 from itertools import islice, pairwise
@@ -12,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 import figureground as fg
-from benchmarks.report import print_table
+from benchmarks.report import print_table, run
 from figureground.core.arrays import RGB, Array, Mask
 from figureground.core.geometry import Box
 from figureground.core.metrics import boundary_f, iou
@@ -80,6 +79,15 @@ def speed(frames: int = TIMED_FRAMES) -> None:
     print_table(["objects", "quality", "frames a second", "CPU ms a frame"], rows)
 
 
+def reported() -> None:
+    """J&F and flicker on the evaluation clips."""
+    accuracy("eval", "fast")
+
+
+def tuning() -> None:
+    """The same on the training clips."""
+    accuracy("train", "fast")
+
+
 if __name__ == "__main__":
-    part, quality = [*sys.argv[1:], *["eval", "fast"][len(sys.argv) - 1 :]]
-    speed() if part == "speed" else accuracy(part, quality)
+    run(__doc__, reported, tuning, speed)

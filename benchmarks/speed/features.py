@@ -1,4 +1,4 @@
-"""Every feature's time through each interface, beside its floor. Run as `python -m benchmarks.speed.features`."""
+"""Every feature's time through each interface, beside its floor."""
 
 import io
 import tempfile
@@ -9,7 +9,7 @@ import httpx
 from PIL import Image
 
 import figureground as fg
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
 from benchmarks.speed.cuts import process
 from tests.processes import serving
 from training.data.sets import examples
@@ -52,12 +52,13 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
             Image.open(path).convert("RGBA").save(io.BytesIO(), "PNG", compress_level=1)
         ),
         "open": lambda: fg.open(path),
-        "cut, network": lambda: fg.cut(photo, box).mask,
+        "cut, fine, with alpha": lambda: fg.cut(photo, box).box_alpha,
+        "cut, fast": lambda: fg.cut(photo, box, quality="fast").mask,
         "cut, adaptive": lambda: fg.cut(photo, box, method="adaptive").mask,
-        "50 boxes": lambda: fg.cut_many(photo, many),
+        "50 boxes, fast": lambda: fg.cut_many(photo, many, quality="fast"),
+        "every object": lambda: fg.objects(photo),
         "one click": lambda: cut.refine(drop=[middle]),
         "all hypotheses": lambda: len(cut.refine().hypotheses),
-        "alpha": lambda: cut.refine().alpha,
         **{f"save {format}": lambda format=format: cut.to_bytes(format) for format in ("PNG", "WEBP", "TIFF", "JPEG")},
         **{
             f"ownership, {m}": lambda m=m: fg.ownership(photo, scene.labels, method=m).order
@@ -81,13 +82,17 @@ def photo_times(path: Path, side: int, http: httpx.Client) -> dict[str, str]:
     return {name: fastest(job) for name, job in jobs.items()}
 
 
-if __name__ == "__main__":
+def features() -> None:
+    """One photo at three sizes."""
     with (
         tempfile.TemporaryDirectory() as name,
         serving() as (address, _),
         httpx.Client(base_url=address, timeout=120) as http,
     ):
         http.get("/health")
-        fg.cut(fg.sample(), method="adaptive")
         columns = [photo_times(Path(name, "photo.jpg"), side, http) for side in SIZES.values()]
         print_table(["ms", *SIZES], [[feature, *(column[feature] for column in columns)] for feature in columns[0]])
+
+
+if __name__ == "__main__":
+    run(__doc__, features)

@@ -1,10 +1,6 @@
-"""Finishes, file formats and `erase`, each beside its floor.
-
-Run as `python -m benchmarks.speed.finishing [MEGAPIXELS...]`.
-"""
+"""Finishes, file formats and `erase`, each beside its floor."""
 
 import io
-import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -14,7 +10,7 @@ import tifffile
 from PIL import Image
 
 import figureground as fg
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
 from figureground import finishing, images
 from figureground.core.arrays import Array
 from figureground.core.instance import Instance
@@ -100,9 +96,14 @@ def erasing(photo: Photo) -> None:
     print(f"erase, a tenth of the photo: {best(partial(fg.erase, photo, mask.view(bool)), 1):.0f} ms\n")
 
 
-if __name__ == "__main__":
-    for megapixels in map(float, sys.argv[1:] or (2, 24)):
+def both_sizes() -> None:
+    """At 2 and at 24 megapixels."""
+    for megapixels in (2, 24):
         photo, instance, data = enlarged_sample(megapixels)
         finishes(photo, instance, data)
         formats(photo, instance)
         erasing(photo)
+
+
+if __name__ == "__main__":
+    run(__doc__, both_sizes)

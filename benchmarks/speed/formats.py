@@ -1,8 +1,7 @@
-"""Readers, writers and polygons. Run as `python -m benchmarks.speed.formats [SCALE]`."""
+"""Readers, writers and polygons."""
 
 import csv
 import json
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 from pycocotools import mask as coco_masks
 
 import figureground as fg
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
 from benchmarks.speed.labelling import write_coco
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
@@ -24,8 +23,7 @@ from figureground.dataset.reading import read_dataset
 from tests.dataset import samples
 from training.data.sets import examples
 
-SCALE = float(sys.argv[1]) if sys.argv[1:] else 1.0
-PHOTOS, WRITTEN_BOXES = (int(500 * SCALE), int(5000 * SCALE)), int(200 * SCALE)
+PHOTOS, WRITTEN_BOXES = (500, 5000), 200
 WRITERS = ("coco", "yolo", "labelme", "cvat", "png")
 PARSERS: dict[str, Callable[[str], object]] = {
     ".json": json.loads,
@@ -94,7 +92,7 @@ def _as_read(instance: Instance, tolerance: float | None, to: str) -> tuple[int,
 
 
 def polygons() -> None:
-    masks = [row.truth()[0] for row in examples("eval/coco")[:: max(1, round(1 / SCALE))]]
+    masks = [row.truth()[0] for row in examples("eval/coco")]
     instances, rows = [Instance.trimmed(mask, Box.of(mask.shape)) for mask in masks], []
     for to in ("coco", "yolo"):
         for name, tolerance in (("0", 0), ("default", None), ("1", 1)):
@@ -112,8 +110,12 @@ def polygons() -> None:
     )
 
 
-if __name__ == "__main__":
+def files() -> None:
+    """The time to read and to write each format."""
     with tempfile.TemporaryDirectory() as name:
-        polygons()
         readers(Path(name))
         writers(Path(name))
+
+
+if __name__ == "__main__":
+    run(__doc__, polygons, files)

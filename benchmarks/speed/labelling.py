@@ -1,8 +1,7 @@
-"""`figureground label` from start to exit. Run as `python -m benchmarks.speed.labelling [--peers] [BOXES]`."""
+"""`figureground label` from start to exit."""
 
 import json
 import os
-import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
@@ -10,15 +9,16 @@ from unittest.mock import patch
 
 from PIL import Image
 
-from benchmarks.peers import Sam, grabcut
-from benchmarks.report import mean_interval, print_table, timed
+from benchmarks.peers import Sam
+from benchmarks.report import mean_interval, print_table, run, timed
 from benchmarks.scoring import box_with_slack, by_photo
 from benchmarks.speed.cuts import process
 from figureground.core.mask_codecs import coco_runs, from_runs
 from figureground.core.parallel import available_cores, parallel_map
+from figureground.evaluation import grabcut
 from training.data.sets import Example, examples
 
-BOXES = 269  # Half of the set.
+BOXES = 1076  # The set, twice.
 GRABCUT_ONE_IN, SAM_ONE_IN = 20, 20
 
 
@@ -72,9 +72,11 @@ def peers() -> None:
     print_table(["a loop over", "boxes a second"], [[name, f"{rate:.2f}"] for name, rate in rates.items()])
 
 
+def ours(limit: int = BOXES) -> None:
+    """Boxes a second, for each quality."""
+    with tempfile.TemporaryDirectory() as name:
+        throughput(Path(name), limit)
+
+
 if __name__ == "__main__":
-    if "--peers" in sys.argv:
-        peers()
-    else:
-        with tempfile.TemporaryDirectory() as name:
-            throughput(Path(name), int(sys.argv[1]) if sys.argv[1:] else BOXES)
+    run(__doc__, ours, peers)

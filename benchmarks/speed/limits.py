@@ -1,4 +1,4 @@
-"""Each stated limit, reached and passed, with memory and time capped. Run as `python -m benchmarks.speed.limits [WORD]`."""
+"""Each stated limit, reached and passed, with memory and time capped."""
 
 import json
 import resource
@@ -15,7 +15,7 @@ import numpy as np
 
 import figureground as fg
 from benchmarks.accuracy.ownership import cells
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
 from figureground import images
 from figureground.core.arrays import Array
 from tests.processes import serving
@@ -87,6 +87,40 @@ def _commands(folder: Path) -> Iterator[tuple[str, Callable[[], list[Any]]]]:
     yield "label, a file of 2.1 GB", lambda: label("coco", size=2100 * 2**20)
 
 
+def _growth(folder: Path) -> Iterator[tuple[str, Callable[[], list[Any]]]]:
+    """Each job at a usual size, and at ten times that."""
+
+    def track(frames: int, columns: int, rows: int) -> list[Any]:
+        path, box = _photo(folder / "photo.jpg", columns, rows)
+        picture, clip = cv2.imread(str(path)), Path(tempfile.mkdtemp(dir=folder))
+        for number in range(frames):
+            cv2.imwrite(str(clip / f"{number}.jpg"), np.roll(picture, number % 20, axis=1))
+        return ["track", clip, "--box", _text(box), "-o", clip.with_suffix(".out")]
+
+    def erase(width: int, height: int) -> list[Any]:
+        path = _photo(folder / "photo.jpg", 3000, 2000)[0]
+        box = fg.Box(0, 0, width, height).moved(1450 - width // 2, 1000 - height // 2)
+        return ["erase", path, "--box", _text(box), "-o", folder / "out.jpg"]
+
+    def canvas(side: int) -> list[Any]:
+        finish = f"--canvas={side}x{side}", "--fill=0.85", "--shadow", "--outline=12"
+        return ["cut", fg.sample(), "--box", _text(CUP), *finish, "-o", folder / "out.png"]
+
+    def boxes(count: int) -> list[Any]:
+        crowd = (f"--box={_text(box)}" for box in _crowd(fg.Box(0, 0, 3000, 2000), count))
+        return ["layers", _photo(folder / "photo.jpg", 3000, 2000)[0], *crowd, "-o", folder / "labels.png"]
+
+    yield "track, 20 frames of 0.4 megapixels", lambda: track(20, 780, 520)
+    yield "track, 200 frames", lambda: track(200, 780, 520)
+    yield "track, 20 frames of 4 megapixels", lambda: track(20, 2460, 1640)
+    yield "erase, a box of 0.2 megapixels", lambda: erase(450, 450)
+    yield "erase, a box of 2 megapixels", lambda: erase(1420, 1420)
+    yield "a finished canvas of 4 megapixels", lambda: canvas(2000)
+    yield "a finished canvas of 40 megapixels", lambda: canvas(6325)
+    yield "layers, 10 boxes on 6 megapixels", lambda: boxes(10)
+    yield "layers, 100 boxes", lambda: boxes(100)
+
+
 def _run(arguments: list[Any]) -> Row:
     caps = ["timeout", str(CAP_SECONDS), "prlimit", f"--data={CAP_BYTES}"]
     command = ["time", "-q", "-f", "%M", *caps, sys.executable, "-m", "figureground", *map(str, arguments)]
@@ -121,26 +155,41 @@ def _requests(folder: Path, http: httpx.Client) -> Iterator[tuple[str, Callable[
     yield "HTTP, an upload of 201 MB", lambda: http.build_request("POST", "/api/cut", files={"image": bytes(201 << 20)})
     yield "HTTP, 500 objects on 24 megapixels", lambda: export(crowd(500), "coco")
     yield "HTTP, 501 objects", lambda: export(crowd(501), "coco")
-    yield "HTTP, 300 strokes on 24 megapixels", lambda: export(hinted(300), "png")
-    yield "HTTP, 301 strokes", lambda: export(hinted(301), "png")
+    yield "HTTP, 100 strokes on 24 megapixels", lambda: export(hinted(100), "png")
+    yield "HTTP, 2,001 strokes", lambda: export(hinted(2001), "png")
 
 
-def _rows(folder: Path, word: str) -> Iterator[Row]:
-    for title, arguments in _commands(folder):
-        if word in title:
-            yield [title, *_run(arguments())]
+def _service_rows(folder: Path) -> Iterator[Row]:
     with serving() as (address, server), httpx.Client(base_url=address, timeout=CAP_SECONDS) as http:
         resource.prlimit(server.pid, resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
         for title, make in _requests(folder, http):
-            if word in title:
-                request = make()
-                Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # Starts the peak anew.
-                answer, time = timed(lambda request=request: http.send(request))
-                peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-                outcome = "done" if answer.is_success else "refused" if answer.is_client_error else "FAILED"
-                yield [title, outcome, f"{time / 1000:.1f}", int(peak) // 1024]
+            request = make()
+            Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # Starts the peak anew.
+            answer, time = timed(lambda request=request: http.send(request))
+            peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+            outcome = "done" if answer.is_success else "refused" if answer.is_client_error else "FAILED"
+            yield [title, outcome, f"{time / 1000:.1f}", int(peak) // 1024]
+
+
+def _table(rows_in: Callable[[Path], Iterator[Row]]) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        print_table(["input", "outcome", "seconds", "peak MB"], rows_in(Path(name)))
+
+
+def commands() -> None:
+    """The command at each limit, and past it."""
+    _table(lambda folder: ([title, *_run(arguments())] for title, arguments in _commands(folder)))
+
+
+def growth() -> None:
+    """Tracking, erasing, finishing and layers, at a usual size and at ten times that."""
+    _table(lambda folder: ([title, *_run(arguments())] for title, arguments in _growth(folder)))
+
+
+def service() -> None:
+    """The service at each limit, and past it."""
+    _table(_service_rows)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        print_table(["input", "outcome", "seconds", "peak MB"], _rows(Path(name), "".join(sys.argv[1:])))
+    run(__doc__, commands, growth, service)

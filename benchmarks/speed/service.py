@@ -1,6 +1,5 @@
-"""The editor's delays, and the service under load. Run as `python -m benchmarks.speed.service PART [COUNT]`."""
+"""The editor's delays, and the service under load."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +11,7 @@ import numpy as np
 import psutil
 
 import figureground as fg
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
 from figureground import images
 from figureground.core.resampling import resize
 from tests.browser import Editor, chromium
@@ -149,4 +148,4 @@ def load(count: int = 400) -> None:
 
 
 if __name__ == "__main__":
-    {"page": page, "folder": folder, "load": load}[sys.argv[1]](*map(int, sys.argv[2:]))
+    run(__doc__, page, folder, load)

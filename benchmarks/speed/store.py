@@ -1,7 +1,6 @@
-"""A job's store at 100,000 photos, without the network. Run as `python -m benchmarks.speed.store [PHOTOS]`."""
+"""A job's store at 100,000 photos, without the network."""
 
 import json
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import figureground as fg
-from benchmarks.report import print_table, timed
+from benchmarks.report import print_table, run, timed
 from figureground import images
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
@@ -82,14 +81,18 @@ def operations(job: Job, photos: int) -> dict[str, Callable[[], object]]:
     }
 
 
-if __name__ == "__main__":
-    photos = int(sys.argv[1]) if sys.argv[1:] and sys.argv[1].isdecimal() else PHOTOS
+def store(limit: int = PHOTOS) -> None:
+    """Edits, queries and publishing."""
     with tempfile.TemporaryDirectory() as name:
-        job, building = timed(lambda: build(Path(name).resolve(), photos))
+        job, building = timed(lambda: build(Path(name).resolve(), limit))
         rows = [["store the annotations and masks", f"{building:.0f}", ""]]
-        for what, operation in operations(job, photos).items():
+        for what, operation in operations(job, limit).items():
             times = [timed(operation)[1] for _ in range(REPEATS)]
             rows.append([what, f"{np.median(times):.1f}", f"{max(times):.1f}"])
-        for what in ("write COCO", "write it again") if "--publish" in sys.argv else ():
+        for what in ("write COCO", "write it again"):
             rows.append([what, f"{timed(job.publish)[1]:.0f}", ""])
-        print_table([f"at {photos:,} photos", "median ms", "slowest ms"], rows)
+        print_table([f"at {limit:,} photos", "median ms", "slowest ms"], rows)
+
+
+if __name__ == "__main__":
+    run(__doc__, store)
