@@ -4,6 +4,7 @@ import mimetypes
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
@@ -122,7 +123,8 @@ def test_a_full_queue_refuses_work_and_health_still_answers():
             each.status_code for each in (*answers, (await asyncio.gather(*waiting))[0], await client.post("/api/cut"))
         ]
 
-    assert asyncio.run(scenario()) == [429, 200, 200, 200]
+    with ThreadPoolExecutor(1) as pool:  # The browser tests leave an event loop running in this thread.
+        assert pool.submit(asyncio.run, scenario()).result() == [429, 200, 200, 200]
 
 
 def test_off_loopback_a_token_is_made_and_required():

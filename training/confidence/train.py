@@ -26,7 +26,7 @@ from training.data.scenes import Scene, random_scene
 
 SEEN_ONE_IN = 5
 COMPOSITES = 250
-FLAGGED_SHARE = 0.8  # Of the flawed outlines among the composites and finely labelled photos.
+FALSE_ALARMS = 0.3  # The share that is flagged of the clean outlines among the composites and finely labelled photos.
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,9 @@ def train_confidence(seed: int = 3) -> None:
     judged = np.array([trial.clean is not None for trial in found])
     flawed = np.array([not trial.clean for trial in found])[judged]
     for_flaw = _logistic(evidence[judged], flawed.astype(float), weights[judged])
-    for_flaw[-1] -= np.quantile((evidence[judged] @ for_flaw)[flawed], 1 - FLAGGED_SHARE)
+    for_flaw[-1] -= np.quantile((evidence[judged] @ for_flaw)[~flawed], 1 - FALSE_ALARMS)
     flagged = evidence[judged] @ for_flaw > 0
     print(f"confidence: rank correlation {spearmanr((evidence @ for_iou)[kind == 0], overlaps[kind == 0])[0]:.3f}")
-    print(f"outlines: {flagged[~flawed].mean():.0%} of {(~flawed).sum()} clean ones are flagged")
+    print(f"outlines: {flagged[flawed].mean():.0%} of {flawed.sum()} flawed ones are flagged")
     np.savez(buffer := io.BytesIO(), iou=for_iou, flaw=for_flaw)
     write_atomically(CONFIDENCE.path, buffer.getvalue())

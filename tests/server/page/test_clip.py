@@ -21,6 +21,7 @@ def test_a_clip_is_tracked_scrubbed_and_corrected_and_tracking_keeps_the_correct
     def track(key):
         editor.page.keyboard.press(key)
         editor.page.wait_for_selector("#task")
+        editor.page.wait_for_selector("#task", state="hidden")
         expect(editor.page.locator("#message")).to_contain_text("Tracked")
         editor.settle()
 

@@ -136,7 +136,7 @@ class NetworkSegmenter(Segmenter):
         return reframe(mask, extent, view.frame), None if alpha is None else reframe(alpha, extent, view.frame)
 
     def matte(self, view: View, mask: Mask) -> Array:
-        if self.quality == "fast":
+        if self.quality == "fast" or mask.size < (WORTH_REFINING * FAST_SIDE) ** 2:
             return super().matte(view, mask)
         probability = resize(mask * np.uint8(255), _fitted(view.frame.shape, side_for(view.frame, self.quality)))
         features = self._features(view.rgb, probability)
