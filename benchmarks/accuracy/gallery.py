@@ -25,17 +25,17 @@ def _save(name: str, picture: RGB) -> None:
 
 def tutorial() -> None:
     """The README's and the tutorial's."""
-    cut, cup, boxed = fg.cut(fg.sample(), CUP_AND_SAUCER), fg.cut(fg.sample(), CUP), fg.open(fg.sample()).rgb.copy()
+    cut, spoon, boxed = fg.cut(fg.sample(), CUP_AND_SAUCER), fg.cut(fg.sample(), SPOON), fg.open(fg.sample()).rgb.copy()
     cv2.rectangle(boxed, cut.box[:2], cut.box[2:], ACCENT, 2)
     checks = np.uint8(255 - 30 * ((np.indices(boxed.shape[:2]) // 12).sum(axis=0) % 2))
     _save("before-after.jpg", np.hstack([boxed, cut.to_array(background=checks)]))
-    clicked = {"cup": cup, "saucer": cut.refine(drop=[(290, 200)])}
+    clicked = {"broken": spoon, "spoon": spoon.refine(keep=[(400, 150)])}
     _save(
         "tutorial-click.jpg",
-        contact_sheet([(key, c.to_array(background="teal")[:, 50:510]) for key, c in clicked.items()]),
+        contact_sheet([(key, c.to_array(background="teal")[40:350, 260:480]) for key, c in clicked.items()]),
     )
     listing = cut.to_array(canvas=(400, 400), fill=0.85, shadow=True, background="white")
-    sticker = cup.to_array(canvas=(400, 400), outline=12, background="teal")
+    sticker = cut.to_array(canvas=(400, 400), outline=12, background="teal")
     _save("tutorial-finish.jpg", contact_sheet([("listing.jpg", listing), ("sticker.png, on teal", sticker)]))
 
 
@@ -84,6 +84,7 @@ def screenshots() -> None:
         for name, size in (("editor.jpg", (1280, 940)), ("editor-phone.jpg", (390, 750))):
             page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
             page.wait_for_selector("#hypotheses button", state="attached")
+            page.mouse.move(0, 0)
             editor.settle()
             _save(name, np.asarray(Image.open(io.BytesIO(page.screenshot()))))
 

@@ -25,6 +25,14 @@ def _clipped_share(instance: Instance, other: Instance, area: Box) -> float:
     return 1 - np.count_nonzero(inside) / np.count_nonzero(outline) if outline.any() else 0.0
 
 
+def _common_area(first: Instance, second: Instance) -> int:
+    """The pixels that both masks hold; for large masks, estimated from a grid."""
+    common = first.extent.intersection(second.extent)
+    step = 1 + min(common.shape) // 128
+    one, other = (each.mask[common.within(each.extent).slices][::step, ::step] for each in (first, second))
+    return int(np.count_nonzero(one & other)) * step**2
+
+
 def _overlapping_pairs(boxes: Sequence[Box]) -> list[tuple[int, int]]:
     x0, y0, x1, y1 = np.reshape(boxes, (-1, 4)).T
     return [
@@ -56,11 +64,12 @@ def resolve_overlaps(results: Sequence[Result]) -> list[Result]:
     for pair in _overlapping_pairs([instance.extent for instance in instances]):
         small, large = sorted(pair, key=lambda index: (areas[index], instances[index].extent))
         smaller, larger = instances[small], instances[large]
+        if _common_area(smaller, larger) > SAME_OBJECT * areas[large]:
+            continue
         area = smaller.extent.intersection(larger.extent).grown(1, 1)
         contested = smaller.on(area) & larger.on(area)
         count = np.count_nonzero(contested)
-        is_part = smaller.label != larger.label and count >= PART * areas[small]
-        if not count or is_part or count > SAME_OBJECT * areas[large]:
+        if not count or (smaller.label != larger.label and count >= PART * areas[small]):
             continue
         spilt = _clipped_share(smaller, larger, area) > _clipped_share(larger, smaller, area) + MORE_CLIPPED
         loser = small if spilt and count < PART * areas[small] else large
