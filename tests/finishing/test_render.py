@@ -7,7 +7,8 @@ import tifffile
 from PIL import Image, ImageCms
 
 import figureground as fg
-from figureground import images
+from figureground import finishing, images
+from figureground.core.instance import Instance
 from figureground.core.metrics import iou
 from tests.pictures import DISC_BOX, decoded, disc, disc_mask, encoded, with_orientation
 
@@ -107,3 +108,10 @@ def test_libpng_reads_back_every_kind_of_png(shape, depth):
     samples = np.random.default_rng(0).integers(np.iinfo(depth).max, size=shape, dtype=depth, endpoint=True)[::-1]
     read = cv2.imdecode(np.frombuffer(images.encode(samples), np.uint8), cv2.IMREAD_UNCHANGED)
     assert np.array_equal(read[..., [2, 1, 0, 3][: shape[2]]] if shape[2:] else read, samples)
+
+
+@pytest.mark.parametrize("shape", [(8, 40_000), (40_000, 8), (1, 1)])
+def test_a_picture_of_any_proportions_keeps_its_colour_where_it_is_translucent(shape):
+    instance = Instance(fg.Box.of(shape), np.ones(shape, bool), np.full(shape, 200, np.uint8))
+    rgba = finishing.render(fg.open(np.full((*shape, 3), 90, np.uint8)), instance)
+    assert np.abs(rgba - np.array([90, 90, 90, 200])).max() <= 1

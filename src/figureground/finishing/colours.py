@@ -14,6 +14,7 @@ from figureground.finishing.interpolation import sample_points
 from figureground.images.pixels import full_scale, on_strips, partial_pixels
 
 MAX_SAMPLES = 80_000  # Pixels that the fit looks at. F and B are smooth, so a larger photo needs no more.
+MAX_GRID_SIDE = 30_000  # OpenCV samples from no longer picture.
 # The pull of the coarser level on F and on B, chosen on composites of portraits and veils.
 FIGURE_PRIOR, GROUND_PRIOR = 0.005, 0.2
 
@@ -33,7 +34,7 @@ def _fit(moments: list[Floats], coarser: list[Floats]) -> list[Floats]:
 
 def smooth_colours(pixels: Array, alpha: Array) -> tuple[Floats, Floats]:
     """F and B on a coarse grid over the picture."""
-    scale = min(1, math.sqrt(MAX_SAMPLES / alpha.size))
+    scale = min(1, math.sqrt(MAX_SAMPLES / alpha.size), MAX_GRID_SIDE / max(alpha.shape))
     size = [2 * math.ceil(side * scale / 2) for side in alpha.shape[::-1]]
     share = cv2.resize(alpha, size, interpolation=cv2.INTER_LINEAR) / np.float32(full_scale(alpha))
     colours = [each.astype(np.float32) for each in cv2.split(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))]

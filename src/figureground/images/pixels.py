@@ -58,7 +58,7 @@ def in_depth_of(pixels: Array, samples: Array) -> Array:
 
 def partial_pixels(alpha: Array) -> tuple[Array, Array]:
     """The rows and columns at which alpha is neither clear nor solid."""
-    between: Array = cv2.inRange(alpha, 1, full_scale(alpha) - 1)  # type: ignore[call-overload]
+    between: Array = cv2.inRange(alpha, np.array([1.0]), np.array([full_scale(alpha) - 1.0]))
     return np.divmod(np.flatnonzero(between.view(bool)), alpha.shape[1])
 
 

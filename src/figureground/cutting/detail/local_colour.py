@@ -16,7 +16,8 @@ SNAP = 0.05  # Alpha this near to 0 or 1 is noise, and becomes exactly clear or 
 
 def _local_mean(image: Floats, weight: Floats) -> Floats:
     """The weighted mean colour round each pixel."""
-    size, weights = (2 * RADIUS + 1,) * 2, cv2.merge([weight + np.float32(1e-6)] * 3)
+    size = (2 * RADIUS + 1,) * 2
+    weights: Floats = cv2.merge([weight + np.float32(1e-6)] * 3)
     return cv2.divide(cv2.blur(image * weights, size), cv2.blur(weights, size))
 
 
