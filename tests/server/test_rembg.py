@@ -1,5 +1,6 @@
 """rembg's route, and finishing and erasing over HTTP."""
 
+import cv2
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
@@ -11,6 +12,7 @@ from figureground.server.settings import Settings
 from tests.pictures import GROUND, decoded, disc, encoded
 
 IMAGE, MASK = disc()
+IMAGE = cv2.GaussianBlur(IMAGE, (0, 0), 0.7)  # Without mixed pixels, alpha would rightly be binary.
 PNG, BOX = encoded(IMAGE), "45,15,135,105"
 
 

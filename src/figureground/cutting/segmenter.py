@@ -82,7 +82,7 @@ class Segmenter(ABC):
 
 
 def make_segmenter(method: str = "network", quality: str = "fine", model: str | None = None) -> Segmenter:
-    """The method of that name. Its module is imported now, since some load Numba or PyTorch."""
+    """The method of that name. Its module is imported now, since one loads PyTorch."""
     check_choice("method", method, METHODS)
     check_choice("quality", quality, QUALITIES)
     kind = resolve_name(METHODS[method])
