@@ -1,6 +1,8 @@
 import itertools
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -160,6 +162,30 @@ def test_hypotheses_start_with_the_cut_and_are_distinct(method):
     assert 3 <= len(hypotheses) <= 12 and hypotheses[-1] is list(hypotheses)[-1]
     assert max(iou(a.mask, b.mask) for a, b in itertools.combinations(hypotheses, 2)) <= 0.95
     assert "adaptive" in {each.origin for each in hypotheses}
+
+
+def test_hypotheses_do_not_compute_the_first_answer_again():
+    first = fg.cut(fg.sample(), (170, 10, 420, 310))
+    segmenter = first.session.segmenter
+    with patch.object(segmenter, "predict") as predict, patch.object(segmenter, "upsample", wraps=segmenter.upsample):
+        masks = [each.mask for each in first.hypotheses]
+        drawn = [call.args[1].origin for call in segmenter.upsample.call_args_list]
+    assert not predict.called and first.origin not in drawn
+    # A copy has no predictions to go on from.
+    assert np.array_equal(masks, [each.mask for each in pickle.loads(pickle.dumps(first)).hypotheses])
+
+
+def test_hypotheses_answer_their_own_box_when_another_was_cut_since():
+    boxes = [(170, 10, 420, 310), (320, 220, 410, 330)]
+    together = fg.cut_many(fg.sample(), boxes, independent=True)[0].hypotheses[1]
+    assert np.array_equal(together.mask, fg.cut(fg.sample(), boxes[0]).hypotheses[1].mask)
+
+
+def test_a_cut_that_is_let_go_frees_its_photo():
+    result = fg.cut(disc()[0], DISC_BOX)
+    photo = weakref.ref(result.photo)
+    del result
+    assert photo() is None
 
 
 @both_methods

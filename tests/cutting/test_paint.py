@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -31,3 +33,10 @@ def test_later_paint_covers_earlier_paint():
 def test_a_pixel_cannot_be_both_added_and_erased():
     with pytest.raises(fg.InputError, match="both add and erase"):
         fg.cut(disc()[0], DISC_BOX).paint(add=HOLE, erase=HOLE)
+
+
+@pytest.mark.parametrize("doubtful", [False, True])
+def test_paint_leaves_the_doubt_about_the_outline_as_it_was(doubtful):
+    first = fg.cut(disc()[0], DISC_BOX)
+    marked = fg.Cut(first.session, replace(first.result, outline_doubtful=doubtful))
+    assert marked.paint(erase=HOLE).outline_doubtful is doubtful

@@ -1,6 +1,8 @@
 """Keeping a correction to the part that it points at."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,17 +10,29 @@ import numpy as np
 from figureground.core.arrays import RGB, Array, Mask
 from figureground.core.geometry import Box, bounding_box, reframe
 from figureground.core.morphology import dilate, opening
-from figureground.cutting.hints import DROP, KEEP
-from figureground.images.pixels import strips
+from figureground.core.resampling import resize, resize_part
+from figureground.cutting.hints import DROP, KEEP, shrunk
 
+GRID_SIDE = 640  # Changes are chosen on at most this many pixels squared, which is finer than any method looks.
+LONGEST_GRID = 32_000  # OpenCV warps nothing longer than 2 ** 15.
 SIDE = 160  # Lengths below are in cells of a grid of this many squared, laid over the window.
 SIMILAR = 25  # In each of R, G and B: what counts as the colour under a hint.
 MIN_DEPTH, MAX_DEPTH = 5, 48  # How deep in an error a hint spreads over its colour, and how far.
 MAX_SPREADING = 16  # More separate marks than this are a drawing, and mean only their own pixels.
 SOFT_EDGE = 4  # How far a part's hair or blur may reach past its mask.
+OUTLINE_SLACK = 1.5  # How far drawing an outline at full size may move it.
+CONTEXT = 4  # What drawing it needs to see on each side.
 CLICK_SIDE = 2  # Pixels. A longer mark is a stroke.
 STROKE_REACH = 1.5  # Of its length: a stroke across a quarter of a part's width reaches all of the part.
 FAR_SHARE = 0.1  # So much of a part may lie out of a stroke's reach, as a thin end does.
+
+
+class Change(NamedTuple):
+    """On the grid: where hints of one kind let the mask follow the proposal, and what they take for its colour."""
+
+    mark: int
+    allowed: Mask
+    spread: Mask
 
 
 def _touching(region: Mask, seeds: Mask) -> Mask:
@@ -26,8 +40,7 @@ def _touching(region: Mask, seeds: Mask) -> Mask:
     box, touching = bounding_box(region) or Box(0, 0, 1, 1), np.zeros(region.shape, bool)
     count, parts = cv2.connectedComponents(region[box.slices].view(np.uint8), connectivity=4)
     held = np.bincount(parts[seeds[box.slices] & region[box.slices]], minlength=count) > 0
-    for rows in strips(parts.shape):
-        touching[box.slices][rows] = held.take(parts[rows].view(np.int32))
+    touching[box.slices] = held.take(parts.view(np.int32))
     return touching
 
 
@@ -94,30 +107,76 @@ def _in_proportion(change: Mask, seeds: Mask) -> Mask:
     return result
 
 
-def apply_locally(rgb: RGB, before: Mask, proposal: Mask, marks: Array) -> Mask:
-    """Take from a method's new `proposal` only the changes that a hint of their kind points at."""
-    unit = before.size**0.5 / SIDE
-    result = before.copy()
-    for mark in (KEEP, DROP):
-        if (seeds := marks == mark).any():
-            was, now = (before, proposal) if mark == KEEP else (~before, ~proposal)
-            change = (now | _same_colour(rgb, seeds, was, unit)) & ~was
-            pointed_at = _pointed_at(change, seeds, max(1, round(unit / 2)))
-            np.copyto(result, mark == KEEP, where=_in_proportion(pointed_at, seeds))
-    return result
+class Correction:
+    """What new hints change in a mask. That is decided on a grid, so only the changed part is visited at full size.
 
+    The arguments cover a window: its colours, its present mask, and the marks of the new hints.
+    """
 
-def merge_alpha(mask: Mask, before: Mask, old_alpha: Array, proposal: Mask, proposed_alpha: Array) -> Array:
-    """Alpha for a corrected mask: the proposal's where that was taken and near there, and elsewhere the old one."""
-    changed, alpha = mask != before, old_alpha.copy()
-    if bounds := bounding_box(changed):
-        reach = math.ceil(SOFT_EDGE * mask.size**0.5 / SIDE)
-        near = bounds.with_halo(reach, mask.shape).slices
-        np.copyto(alpha[near], mask[near] * np.uint8(255), where=changed[near])
-        np.copyto(
-            alpha[near], proposed_alpha[near], where=dilate(changed[near], reach) & (mask[near] == proposal[near])
+    def __init__(self, rgb: RGB, before: Mask, marks: Array) -> None:
+        self._rgb, self._frame = rgb, Box.of(before.shape)
+        scale = min(1, GRID_SIDE / before.size**0.5)
+        self.grid = tuple(min(max(1, round(scale * size)), LONGEST_GRID) for size in before.shape)
+        self._unit = math.prod(self.grid) ** 0.5 / SIDE
+        self._cell = max(1, round(self._unit / 2))
+        cover, marks = resize(before * np.uint8(255), self.grid), shrunk(marks, self.grid)
+        # A cell is right only if all of it is, so that a hint finds a speck or a wire that is finer than the grid.
+        kinds = (KEEP, marks == KEEP, cover == 255), (DROP, marks == DROP, cover == 0)
+        self._kinds = [
+            (mark, seeds, right) for mark, seeds, right in kinds if (dilate(seeds, 3 * self._cell) & ~right).any()
+        ]
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether anything at or beside the hints disagrees with them."""
+        return bool(self._kinds)
+
+    def changes(self, proposal: Mask) -> list[Change]:
+        """Of a method's new `proposal` on the grid, the changes that a hint of their kind points at."""
+        rgb, changes = resize(self._rgb, self.grid), []
+        for mark, seeds, right in self._kinds:
+            spread = _same_colour(rgb, seeds, right, self._unit)
+            offered = (spread | (proposal if mark == KEEP else ~proposal)) & ~right
+            taken = _in_proportion(_pointed_at(offered, seeds, self._cell), seeds)
+            # At full size the outline may lie a little further out, but not in what was declined.
+            allowed = taken | (dilate(taken, math.ceil(OUTLINE_SLACK * self._unit)) & ~offered)
+            changes.append(Change(mark, allowed, spread))
+        return changes
+
+    def part(self, changes: Sequence[Change]) -> Box | None:
+        """The part of the window that holds the changes, their soft edge, and context for drawing them."""
+        bounds = bounding_box(np.any([change.allowed for change in changes], axis=0))
+        if not bounds:
+            return None
+        near = bounds.with_halo(math.ceil((SOFT_EDGE + CONTEXT) * self._unit), self.grid)
+        return near.scaled(self._frame.width / self.grid[1], self._frame.height / self.grid[0]).intersection(
+            self._frame
         )
-    return alpha
+
+    def applied(self, changes: Sequence[Change], part: Box, before: Mask, proposal: Mask) -> Mask:
+        """The corrected mask of that part, from its present mask and the proposal at full size."""
+        edges = np.multiply(part, (self.grid[1] / self._frame.width, self.grid[0] / self._frame.height) * 2)
+
+        def enlarged(cells: Mask) -> Mask:
+            return resize_part(cells * np.uint8(255), edges, part.shape) > 127
+
+        result = before.copy()
+        for mark, allowed, spread in changes:
+            wanted = proposal if mark == KEEP else ~proposal
+            changed = enlarged(allowed) & (wanted | enlarged(spread) if spread.any() else wanted)
+            result = result | changed if mark == KEEP else result & ~changed
+        return result
+
+
+def merge_alpha(mask: Mask, before: Mask, alpha: Array, proposal: Mask, proposed_alpha: Array, window: Box) -> None:
+    """Bring `alpha` up to a corrected mask: it takes the proposal's where that was taken, and near there.
+
+    The arrays cover one part of the `window`.
+    """
+    changed = mask != before
+    near = dilate(changed, math.ceil(SOFT_EDGE * window.area**0.5 / SIDE))
+    np.copyto(alpha, mask * np.uint8(255), where=changed)
+    np.copyto(alpha, proposed_alpha, where=near & (mask == proposal))
 
 
 def with_room(box: Box, needed: Box, frame: Box) -> Box:

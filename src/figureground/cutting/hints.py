@@ -1,6 +1,6 @@
 """Clicks and scribbles."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -14,7 +14,7 @@ KEEP, DROP = 1, -1
 HintsLike = Iterable[Iterable[float] | str] | Array | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hints:
     """`marks` covers `extent` and holds KEEP, DROP or 0 for each pixel."""
 
@@ -25,13 +25,16 @@ class Hints:
         return reframe(self.marks, self.extent, box)
 
     @classmethod
-    def overlaid(cls, series: Sequence["Hints"]) -> "Hints":
-        """All of them, where the later overrule the earlier."""
-        extent = reduce(Box.union, (each.extent for each in series))
-        marks = np.zeros(extent.shape, np.int8)
+    def overlaid(cls, series: Iterable["Hints"], extent: Box) -> "Hints":
+        """All of them, where the later overrule the earlier. `extent` holds theirs."""
+        first = next(series := iter(series))
+        marks = first.on(extent)
         for each in series:
             np.copyto(marks[each.extent.within(extent).slices], each.marks, where=each.marks != 0)
         return cls(extent, marks)
+
+    def over(self, earlier: "Hints | None") -> "Hints":
+        return Hints.overlaid([earlier, self], self.extent.union(earlier.extent)) if earlier else self
 
     def holding_kept(self, box: Box) -> Box:
         """The box, grown to hold every kept pixel."""
@@ -88,8 +91,10 @@ def parse_hints(
 
 def shrunk(marks: Array, shape: tuple[int, ...]) -> Array:
     """Marks on a grid of another size, on which even a single pixel survives."""
-    rows, columns = np.divmod(np.flatnonzero(marks != 0), marks.shape[1])
+    rows, columns = ((2 * np.arange(old) + 1) * new // (2 * old) for new, old in zip(shape, marks.shape, strict=True))
+    (rows, tops), (columns, lefts) = np.unique(rows, return_index=True), np.unique(columns, return_index=True)
+    # A cell that holds both kinds becomes DROP, all of whose bits are set.
+    bands = [np.bitwise_or.reduce(band) for band in np.split(marks, tops[1:])]
     result = np.zeros(shape, np.int8)
-    scaled = ((2 * at + 1) * new // (2 * old) for at, new, old in zip((rows, columns), shape, marks.shape, strict=True))
-    result[tuple(scaled)] = marks[rows, columns]
+    result[np.ix_(rows, columns)] = np.bitwise_or.reduceat(bands, lefts, axis=1)
     return result

@@ -54,11 +54,11 @@ class Prompt:
 
     def with_hints(self, hints: Hints) -> "Prompt":
         """The prompt with further hints, its box grown to hold those that keep."""
-        return replace(self._holding(hints), hints=Hints.overlaid([self.hints, hints]) if self.hints else hints)
+        return replace(self._holding(hints), hints=hints.over(self.hints))
 
     def with_paint(self, paint: Hints) -> "Prompt":
         """The prompt with further painted pixels, its box grown to hold those that add."""
-        return replace(self._holding(paint), painted=Hints.overlaid([self.painted, paint]) if self.painted else paint)
+        return replace(self._holding(paint), painted=paint.over(self.painted))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +101,21 @@ class View:
         """KEEP, DROP or 0 for each pixel of the window, if there are hints."""
         return self.prompt.hints.on(self.window) if self.prompt.hints else None
 
-    def confine(self, values: Array, solid: int = 1) -> Array:
-        """Make a mask or an alpha of the window obey the box, the hints and the paint, in place."""
-        if self.box:
-            x0, y0, x1, y1 = self.box
+    def confine(self, values: Array, solid: int = 1, area: Box | None = None) -> Array:
+        """Make a mask or an alpha obey the box, the hints and the paint, in place.
+
+        It covers the window, or else that `area` of the photo.
+        """
+        area = area or self.window
+        if box := self.prompt.box:
+            x0, y0, x1, y1 = box.intersection(area).within(area)
             outside = [values[:y0], values[y1:], values[:, :x0], values[:, x1:]]
             for part in [values[y0:y1, x0:x1]] if self.prompt.inverted else outside:
                 part[:] = 0
         if self.whole.opacity is not None:
-            values[self.whole.opacity[self.window.slices] == 0] = 0
+            values[self.whole.opacity[area.slices] == 0] = 0
         for fixed in filter(None, (self.prompt.hints, self.prompt.painted)):
-            common = fixed.extent.intersection(self.window)
-            part, marks = values[common.within(self.window).slices], fixed.on(common)
+            common = fixed.extent.intersection(area)
+            part, marks = values[common.within(area).slices], fixed.on(common)
             part[marks == KEEP], part[marks == DROP] = solid, 0
         return values

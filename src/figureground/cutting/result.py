@@ -1,6 +1,7 @@
 """The result of cutting."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -136,7 +137,7 @@ class Cut:
         return self.painted(paint) if paint else Cut(self.session, self.result)
 
     def painted(self, paint: Hints) -> "Cut":
-        result = Result(self.result.prompt, self.matted, self.origin)
+        result = replace(self.result, instance=self.matted)
         return Cut(self.session, self.session.paint(result, paint))
 
     def _edged(self, hard: bool) -> Instance:

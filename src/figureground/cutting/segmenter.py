@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -11,6 +11,7 @@ from figureground.core.arrays import Array, Floats, Mask
 from figureground.core.choices import METHODS, QUALITIES
 from figureground.core.errors import InputError, check_choice
 from figureground.core.geometry import Box
+from figureground.core.resampling import resize_part
 from figureground.cutting.detail import local_colour
 from figureground.cutting.prompt import View
 from figureground.models import ModelSpec
@@ -36,6 +37,19 @@ class Prediction:
     extent: Box | None = None
     features: Floats | None = None
     outline_doubtful: bool = False
+
+    def on(self, part: Box, frame: Box) -> "Prediction":
+        """A prediction that covers all of `frame`, cropped to a part of it. Its grids stay as fine as they are."""
+
+        def cropped(grid: Array) -> Array:
+            if grid.shape == frame.shape:
+                return grid[part.slices]
+            scale = grid.shape[1] / frame.width, grid.shape[0] / frame.height
+            shape = max(1, round(part.height * scale[1])), max(1, round(part.width * scale[0]))
+            return resize_part(grid, np.multiply(part, scale * 2), shape)
+
+        features = None if self.features is None else np.stack([cropped(plane) for plane in self.features])
+        return replace(self, probability=cropped(self.probability), extent=None, features=features)
 
 
 class Segmenter(ABC):
@@ -66,7 +80,7 @@ class Segmenter(ABC):
         """Answers to the view's box, best first, computed as they are asked for."""
 
     def correct(self, view: View, previous: Mask, confidence: float) -> Prediction:
-        """A whole new answer, given the present mask of the view and its hints.
+        """A new answer for all of the view, given its present mask and its hints.
 
         By default the mask stands, and a hint changes only the area of its own colour.
         """
