@@ -24,6 +24,7 @@ from figureground.server.dataset_api import dataset_router
 from figureground.server.editor_api import editor_router
 from figureground.server.files_api import files_router
 from figureground.server.guard import Guard
+from figureground.server.pacing import UnfinishedError
 from figureground.server.reference import reference_page
 from figureground.server.responses import binary
 from figureground.server.schemas import Problem
@@ -45,7 +46,7 @@ PROBLEMS: dict[int | str, Any] = {
         413: "Past a limit of size",
         422: "Not the fields described here",
         424: "A file could not be read or written",
-        429: "Too many requests waiting",
+        429: "Too many requests waiting, or recipes that need a further request",
     }.items()
 }
 # Windows takes media types from its registry, where other programs map .js to text/plain, and browsers then refuse it.
@@ -55,6 +56,8 @@ MIN_WORKERS = 4  # A draft must find one free beside the real cut, the alternati
 
 
 async def _problem(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, UnfinishedError):
+        return JSONResponse({"detail": str(error)}, 429, {"Retry-After": "0"})
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         status, cause = 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -77,7 +80,7 @@ def create_app(settings: Settings) -> FastAPI:
         title="figureground", version=__version__, docs_url=None, redoc_url=None, lifespan=_lifespan, responses=PROBLEMS
     )
     app.add_middleware(Guard, settings=settings)
-    for kind in (*STATUSES, RequestValidationError):
+    for kind in (*STATUSES, UnfinishedError, RequestValidationError):
         app.add_exception_handler(kind, _problem)
     make_segmenter(settings.method or "network", settings.quality, settings.model)  # Refuses bad options at the start.
     uploads = Uploads()

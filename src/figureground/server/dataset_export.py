@@ -1,5 +1,6 @@
 """The whole of the served dataset, written into a new folder beside it."""
 
+import math
 import posixpath
 from itertools import count
 
@@ -9,6 +10,7 @@ from figureground.dataset import storage
 from figureground.server.clips import CLIP_FORMATS, ServedClip
 from figureground.server.dataset_schemas import DatasetExport
 from figureground.server.exporting import picture
+from figureground.server.pacing import Budget
 from figureground.server.review import Review
 from figureground.server.tasks import Progress
 
@@ -29,7 +31,8 @@ def _write_cutouts(review: Review, out: str, wanted: DatasetExport, progress: Pr
             recipes = [
                 review.recipe(row.key, each, upload.photo.frame) for each in review.job.photo(row.key).annotations
             ]
-            instances = [cut.instance for cut in review.cuts.cuts(upload, recipes, soft=not wanted.hard)]
+            cuts = review.cuts.cuts(upload, recipes, soft=not wanted.hard, budget=Budget(math.inf))
+            instances = [cut.instance for cut in cuts]
             data = picture(upload.photo, instances, wanted, review.uploads)
         except InputError as error:
             problems.append(one_line(f"{row.name}: {error}"))

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, takewhile
 
 from cachetools import LRUCache, cached
 
@@ -14,17 +14,18 @@ from figureground.core.geometry import Box, parse_box
 from figureground.core.instance import Instance
 from figureground.core.parallel import parallel_map
 from figureground.cutting import Cut, Prompt, Session
-from figureground.cutting.hints import Hints
 from figureground.cutting.prompt import loose_box
 from figureground.cutting.session import Result
+from figureground.server.pacing import Budget, Checkpoints
 from figureground.server.schemas import Hint, Recipe
 from figureground.server.settings import CUT_CACHE_BYTES, Settings
 from figureground.server.strokes import overlaid, stroke_pixels
-from figureground.server.tiles import on_level, reduced
+from figureground.server.tiles import on_level, reduced, reduced_hints
 from figureground.server.uploads import Upload, byte_cache
 
 DRAFT_SIDE = 530  # The longest that a box is on the copy that its draft is cut from.
 HYPOTHESES_KEPT = 4
+DRAWN_AT_ONCE = 25  # Strokes in one step, which a request cannot interrupt.
 
 
 def _size(result: Result) -> int:
@@ -43,15 +44,31 @@ def _step_keys(upload: Upload, recipe: Recipe) -> list[str]:
     return keys
 
 
-def _resumed(session: Session, level: int, prompt: Prompt, instance: Instance, hints: Sequence[Hint]) -> Result:
-    """Take up, on a level, a full-size instance that these hints have already shaped."""
-    frame = session.photo.frame
-    instance = reduced(instance, frame, level)
-    smart, painted = (
-        overlaid([hint for hint in hints if hint.exact == exact], frame, level) for exact in (False, True)
-    )
+def _resumed(session: Session, level: int, result: Result) -> Result:
+    """Take up a full-size result on a level."""
+    frame, prompt = session.photo.frame, result.prompt
     box = prompt.box and on_level(prompt.box, level).intersection(frame)
-    return session.reframed(replace(prompt, box=box, hints=smart, painted=painted), Result(prompt, instance, "given"))
+    hints, painted = reduced_hints(prompt.hints, level), reduced_hints(prompt.painted, level)
+    like = replace(result, instance=reduced(result.instance, frame, level))
+    return session.reframed(replace(prompt, box=box, hints=hints, painted=painted), like)
+
+
+def _recalled(result: Result, hints: Sequence[Hint], frame: Box, level: int) -> Result:
+    """Put hints in force that have already shaped the instance."""
+    prompt = result.prompt
+    if smart := [hint for hint in hints if not hint.exact]:
+        prompt = replace(prompt, hints=overlaid(smart, frame, level).over(prompt.hints))
+    if exact := [hint for hint in hints if hint.exact]:
+        prompt = replace(prompt, painted=overlaid(exact, frame, level).over(prompt.painted))
+    return replace(result, prompt=prompt)
+
+
+def _next_hints(recipe: Recipe, done: int) -> list[Hint]:
+    """The hints of one step: a smart one alone, or several that only need drawing."""
+    hints = recipe.hints[done : done + DRAWN_AT_ONCE]
+    if done < recipe.held:
+        return hints[: recipe.held - done]
+    return list(takewhile(lambda hint: hint.exact, hints)) or hints[:1]
 
 
 class CutCache:
@@ -61,7 +78,7 @@ class CutCache:
     """
 
     def __init__(self, settings: Settings, stored: Callable[[str], Instance]) -> None:
-        self._settings, self._stored = settings, stored
+        self._settings, self._stored, self._checkpoints = settings, stored, Checkpoints()
         self._results, self._lock = byte_cache(CUT_CACHE_BYTES, _size), threading.Condition()
         # Requests for the same result, such as its tiles, wait for the first to compute it.
         self._once = cached(self._results, lambda key, _: key, condition=self._lock)(lambda _, make: make())
@@ -71,9 +88,12 @@ class CutCache:
 
     def _latest(self, keys: Sequence[str], level: int | None) -> tuple[int, Result] | None:
         """The last step that is known, of a draft on `level` or of the real cut."""
-        with self._lock:
-            known = (step for step in reversed(range(len(keys))) if (keys[step], level) in self._results)
-            return next(((step, self._results[keys[step], level]) for step in known), None)
+        for step in reversed(range(len(keys))):
+            with self._lock:
+                result = self._results.get((keys[step], level))
+            if result := result or self._checkpoints.get((keys[step], level)):
+                return step, result
+        return None
 
     def _session(self, upload: Upload, recipe: Recipe, level: int | None) -> Session:
         """For a draft on `level`, or for the real cut."""
@@ -111,19 +131,19 @@ class CutCache:
         named = (each for each in chain([numbered], hypotheses) if each.origin == recipe.origin)
         return next(named, numbered) if recipe.origin else numbered
 
-    def _start(self, upload: Upload, recipe: Recipe, level: int | None) -> tuple[int, Result]:
-        """The first step that has to be computed, with the number of hints that it holds."""
+    def _start(self, upload: Upload, recipe: Recipe, level: int | None) -> Result:
+        """The result before any hint."""
         session = self._session(upload, recipe, level)
         if recipe.base:
             instance, prompt = self._stored(recipe.base), self._prompt(upload, recipe)
             if prompt.figure_box and instance.extent.area:
                 prompt = replace(prompt, box=prompt.figure_box.union(instance.extent).intersection(upload.photo.frame))
-            held = recipe.hints[: recipe.applied]
-            return len(held), _resumed(session, level or 0, prompt, instance, held)
+            return _resumed(session, level or 0, Result(prompt, instance, "given"))
         if recipe.pick == 1:
-            return 0, self._best(upload, recipe, level).result
+            return self._best(upload, recipe, level).result
         picked = self._picked(upload, recipe)
-        return 0, session.adopt(self._prompt(upload, recipe, level or 0), picked.instance, picked.photo.frame)
+        prompt = self._prompt(upload, recipe, level or 0)
+        return session.adopt(prompt, picked.instance, picked.photo.frame, outline_doubtful=picked.outline_doubtful)
 
     def _matted(self, session: Session, key: str, level: int | None, result: Result) -> Result:
         if result.instance.alpha is not None:
@@ -132,40 +152,51 @@ class CutCache:
             return replace(result, instance=replace(result.instance, alpha=result.instance.opacity))
         return self._once((key, level, "alpha"), lambda: replace(result, instance=session.with_alpha(result)))
 
-    def _follow(self, upload: Upload, recipe: Recipe, level: int | None, soft: bool) -> Cut:
+    def _follow(self, upload: Upload, recipe: Recipe, level: int | None, soft: bool, budget: Budget) -> Cut:
         keys, session = _step_keys(upload, recipe), self._session(upload, recipe, level)
-        known, real = self._latest(keys, level), self._latest(keys, None)
-        if level is not None and real and (not known or real[0] >= known[0]):
+        known = self._latest(keys, level)
+        if level is not None and (real := self._latest(keys, None)) and (not known or real[0] >= known[0]):
             # A draft goes on from the real cut that is on screen, so that only the new hint's part changes.
-            known = real[0], _resumed(session, level, real[1].prompt, real[1].instance, recipe.hints[: real[0]])
-        done, result = known or self._start(upload, recipe, level)
+            known = real[0], _resumed(session, level, real[1])
         if not known:
-            self._once((keys[done], level), lambda: result)
-        frame = session.photo.frame
-        for exact, run in groupby(recipe.hints[done:], lambda hint: hint.exact):
-            for hints in [list(run)] if exact else ([hint] for hint in run):
-                pixels = Hints.overlaid([stroke_pixels(hint, frame, level or 0) for hint in hints])
-                if exact:
-                    step = partial(session.paint, self._matted(session, keys[done], level, result), pixels)
-                else:
-                    step = partial(session.refine, result, pixels)
+            budget.begin_step()
+            first = self._start(upload, recipe, level)
+            known = 0, self._once((keys[0], level), lambda: first)
+        done, result = known
+
+        def step(before: Result, done: int, hints: list[Hint]) -> Result:
+            if done < recipe.held:
+                return _recalled(before, hints, session.photo.frame, level or 0)
+            pixels = overlaid(hints, session.photo.frame, level or 0)
+            if hints[0].exact:
+                return session.paint(self._matted(session, keys[done], level, before), pixels)
+            return session.refine(before, pixels)
+
+        try:
+            while hints := _next_hints(recipe, done):
+                budget.begin_step()
+                result = self._once((keys[done + len(hints)], level), partial(step, result, done, hints))
                 done += len(hints)
-                result = self._once((keys[done], level), step)
+        finally:
+            if budget.is_worth_saving:
+                self._checkpoints.add((keys[done], level), result)
         if soft:
             return Cut(session, self._matted(session, keys[done], level, result))
         return Cut(session, replace(result, instance=replace(result.instance, alpha=None)))
 
-    def cut(self, upload: Upload, recipe: Recipe, *, soft: bool = False) -> Cut:
+    def cut(self, upload: Upload, recipe: Recipe, *, soft: bool = False, budget: Budget | None = None) -> Cut:
         """The real cut, which the page shows and exports. Its instance has alpha only with `soft`."""
-        return self._follow(upload, recipe, None, soft)
+        return self._follow(upload, recipe, None, soft, budget or Budget())
 
-    def cuts(self, upload: Upload, recipes: Sequence[Recipe], *, soft: bool = False) -> list[Cut]:
-        return list(parallel_map(partial(self.cut, upload, soft=soft), recipes))
+    def cuts(
+        self, upload: Upload, recipes: Sequence[Recipe], *, soft: bool = False, budget: Budget | None = None
+    ) -> list[Cut]:
+        return list(parallel_map(partial(self.cut, upload, soft=soft, budget=budget or Budget()), recipes))
 
     def draft(self, upload: Upload, recipe: Recipe) -> tuple[Cut, int]:
         """A quick likeness of the cut, and the level that it is on."""
         level = self._draft_level(upload, recipe, recipe.hints)
-        return self._follow(upload, recipe, level, False), level
+        return self._follow(upload, recipe, level, False, Budget()), level
 
     def pointed_at(self, upload: Upload, recipe: Recipe, x: float, y: float, visible: Box) -> Recipe:
         """A recipe for the object under a point, as it appears in the visible part of the photo."""
@@ -174,9 +205,8 @@ class CutCache:
         pixel = stroke_pixels(click, session.photo.frame, level)
         window = on_level(visible, level).union(pixel.extent).intersection(session.photo.frame)
         part = Session(session.photo.crop(window), session.segmenter)
-        rough = part.refine(part.nothing(Prompt()), replace(pixel, extent=pixel.extent.within(window))).instance.bounds
-        bounds = (rough.moved(window.x0, window.y0) if rough else pixel.extent).scaled(2**level, 2**level)
-        box = loose_box(bounds, upload.photo.frame)
+        rough = part.kept_bounds(Prompt(), replace(pixel, extent=pixel.extent.within(window)))
+        box = loose_box(rough.moved(window.x0, window.y0).scaled(2**level, 2**level), upload.photo.frame)
         boxed = recipe.model_copy(update={"box": tuple(map(float, box)), "select": "one"})
         found, level = self.draft(upload, boxed)
         holds_point = found.instance.on(stroke_pixels(click, found.photo.frame, level).extent).any()

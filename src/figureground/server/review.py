@@ -16,6 +16,7 @@ from figureground.core.instance import Instance
 from figureground.core.text import one_line
 from figureground.dataset import Annotation, Conflict, Edit, Job, storage
 from figureground.server import dataset_schemas as schemas
+from figureground.server.pacing import Budget
 from figureground.server.recipes import CutCache
 from figureground.server.schemas import Recipe
 from figureground.server.settings import MASK_CACHE_BYTES, Settings
@@ -105,10 +106,10 @@ class Review:
             history=history,
         )
 
-    def _edit(self, key: int, edits: schemas.Edits, edit: schemas.ObjectEdit) -> Edit:
+    def _edit(self, key: int, edits: schemas.Edits, edit: schemas.ObjectEdit, budget: Budget) -> Edit:
         fields: dict[str, Any] = {"label": edit.label, "approved": edit.approved, "deleted": edit.deleted or None}
         if edit.recipe:
-            cut = self.cuts.cut(self.upload(key), edit.recipe, soft=edits.soft)
+            cut = self.cuts.cut(self.upload(key), edit.recipe, soft=edits.soft, budget=budget)
             prompt = cut.result.prompt
             recipe = edit.recipe.model_dump(include=RECIPE_FIELDS, mode="json")
             fields |= {
@@ -131,7 +132,9 @@ class Review:
             known = {None, *(each.key for each in stored.annotations)}
             if stored.version != edits.version or any(edit.key not in known for edit in edits.edits):
                 raise Conflict(f"{stored.name} or its objects have changed since they were opened")
-            keys = list(self.job.apply([self._edit(key, edits, edit) for edit in edits.edits], edits.action).versions)
+            budget = Budget()
+            changes = [self._edit(key, edits, edit, budget) for edit in edits.edits]
+            keys = list(self.job.apply(changes, edits.action).versions)
         return schemas.Saved(**dict(self.photo(key)), keys=keys)
 
     def approve(self, objects: list[schemas.ObjectVersion]) -> schemas.Approved:

@@ -57,6 +57,11 @@ class Recipe(Strict):
     def chosen_method(self) -> str | None:
         return self.method or ("adaptive" if self.background == "inside" else None)
 
+    @property
+    def held(self) -> int:
+        """How many of the hints the first mask already obeys."""
+        return self.applied if self.base else 0
+
     def unedited(self) -> "Recipe":
         """The recipe of the method's first answer to the box."""
         return Recipe(**self.model_dump(include={"box", "method", "quality", "background", "select"}))

@@ -13,8 +13,10 @@ MAX_FRAMES = 20_000  # Of a clip, each of which becomes a file.
 MAX_WAITING = 32  # Requests that have arrived whole, and are queued or being worked on.
 MAX_ARRIVING_BYTES = MAX_WAITING * MAX_UPLOAD_BYTES  # Of all bodies together, which wait in temporary files.
 STALL_SECONDS = 30.0
+WORK_SECONDS = 120.0  # That one request spends on recipes.
 PHOTO_CACHE_BYTES = 768 * 2**20
 CUT_CACHE_BYTES = 512 * 2**20
+CHECKPOINT_BYTES = 128 * 2**20
 MASK_CACHE_BYTES = 128 * 2**20  # Of a dataset's stored masks.
 
 

@@ -12,6 +12,7 @@ from figureground.core.arrays import Array
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box, reframe
 from figureground.core.instance import Instance
+from figureground.cutting.hints import Hints, shrunk
 from figureground.images import Photo
 from figureground.images.pixels import to_bytes
 
@@ -83,6 +84,14 @@ def reduced(instance: Instance, frame: Box, level: int) -> Instance:
     extent = on_level(instance.extent, level).intersection(frame)
     opacity = opacity_on(instance, extent, level)
     return replace(instance, extent=extent, mask=opacity > 127, alpha=None if instance.alpha is None else opacity)
+
+
+def reduced_hints(hints: Hints | None, level: int) -> Hints | None:
+    """Hints on a level. Even a single pixel survives."""
+    if not hints or not level:
+        return hints
+    extent = on_level(hints.extent, level)
+    return Hints(extent, shrunk(hints.on(extent.scaled(2**level, 2**level)), extent.shape))
 
 
 def opacity_png(opacity: Array) -> bytes:

@@ -35,6 +35,7 @@ export async function request(path, body) {
   const content = await response?.blob().catch(() => null);
   const offline = !response || !content || response.status > 501;
   if (offline !== state.offline) dispatch("setOffline", offline);
+  if (!offline && response.headers.get("Retry-After") === "0") return request(path, body); // Long work goes on.
   if (offline || TRY_AGAIN.includes(response.status)) throw new Unavailable("The service does not answer.");
   const value =
     response.headers.get("X-File") || !content.type.includes("json") ? content : JSON.parse(await content.text());
