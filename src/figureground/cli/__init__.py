@@ -18,6 +18,7 @@ from figureground.cli.track import track
 from figureground.core.errors import InputError, MissingExtraError
 
 COMMANDS = [cut, erase, order, layers, label, track, evaluate, serve]
+GC_THRESHOLD = 20_000  # New objects between searches for cycles. At Python's own 700, imports take a tenth longer.
 
 
 @click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
@@ -32,6 +33,7 @@ def command() -> None:
 def main() -> None:
     # Our matrix products are small, and OpenBLAS's idle threads would spin on the cores that the networks need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(GC_THRESHOLD)
     try:
         status = command(prog_name="figureground", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

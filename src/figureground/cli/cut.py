@@ -7,6 +7,7 @@ import click
 
 from figureground.cli import options
 from figureground.cli.options import BOX, PATH
+from figureground.cli.startup import preload_method
 
 
 @click.command()
@@ -76,13 +77,9 @@ def cut(photos: tuple[Path, ...], **chosen: Any) -> int:
 
     With several photos or boxes, each output option names a folder. Run again, it skips the cuts that are done.
     """
-    from figureground import models
-    from figureground.cutting.segmenter import make_segmenter
-
     method = chosen["method"] or ("adaptive" if "inside" in chosen["background"] else "network")
-    segmenter = make_segmenter(method, chosen["quality"], chosen["model"])
-    if len(photos) == 1:
-        models.preload(*segmenter.specs)
+    if len(photos) == 1 and photos[0].is_file():
+        preload_method(method)
     from figureground.cli.batch import run
 
     return run(photos, **chosen)

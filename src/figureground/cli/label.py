@@ -7,6 +7,8 @@ import click
 
 from figureground.cli import options
 from figureground.cli.output import progress_bar, tell
+from figureground.cli.startup import preload_method
+from figureground.core.parallel import single_threaded
 
 GUESSES_SHOWN = 10
 
@@ -41,6 +43,9 @@ def label(annotations: str, output: str, as_json: bool, **chosen: Any) -> int:
     ANNOTATIONS is a COCO, YOLO, Pascal VOC, labelme, CVAT, Label Studio, Create ML, MOT or CSV file, or a folder of
     them. In a folder of photos without annotations, every object is cut.
     """
+    if not chosen["scheduler"]:
+        with single_threaded():  # As the workers are.
+            preload_method(chosen["method"])
     from figureground import dataset
 
     with progress_bar("boxes") as advance:

@@ -31,7 +31,10 @@ def from_runs(runs: list[int], shape: tuple[int, int]) -> Mask:
 
 def column_runs(instance: Instance, frame: Box) -> list[int]:
     """Run lengths down the whole photo's columns, as COCO counts, without building the whole mask."""
-    x, y = np.nonzero(np.diff(instance.mask.T, axis=1, prepend=False, append=False))
+    rows, columns = instance.mask.shape
+    padded = np.zeros((rows + 2, columns), bool)
+    padded[1:-1] = instance.mask
+    y, x = np.divmod(np.flatnonzero(padded[1:] != padded[:-1]), max(1, columns))
     changes, counts = np.unique((x + instance.extent.x0) * frame.height + y + instance.extent.y0, return_counts=True)
     # A run that ends at the foot of one column and starts again at the head of the next is one run.
     return np.diff(changes[(counts == 1) & (changes < frame.area)], prepend=0, append=frame.area).tolist()
@@ -39,14 +42,14 @@ def column_runs(instance: Instance, frame: Box) -> list[int]:
 
 def coco_string(runs: list[int]) -> str:
     """COCO's code: from the fourth run on, differences to the last run of its kind, in signed groups of 5 bits."""
-    code = bytearray()
-    for index, run in enumerate(runs):
-        value = run - runs[index - 2] if index > 2 else run
-        while not -16 <= value < 16:
-            code.append(48 + (value & 31 | 32))
-            value >>= 5
-        code.append(48 + (value & 31))
-    return code.decode()
+    values = np.array(runs, np.int64)
+    values[3:] -= values[1:-2].copy()
+    bits = int(np.abs(values).max(initial=0)).bit_length() + 1
+    rests = values[:, None] >> np.arange(0, bits, 5)
+    goes_on = (rests < -16) | (rests >= 16)
+    needed = np.ones(rests.shape, bool)
+    needed[:, 1:] = goes_on[:, :-1]
+    return (48 + (rests & 31 | goes_on << 5))[needed].astype(np.uint8).tobytes().decode()
 
 
 def coco_runs(code: str) -> list[int]:

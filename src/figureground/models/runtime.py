@@ -3,13 +3,14 @@
 import ctypes
 import os
 import threading
+from contextvars import copy_context
 from typing import Any
 
 from figureground.core.arrays import Array
 from figureground.core.parallel import thread_count
 from figureground.models.spec import ModelSpec
 
-_sessions: dict[tuple[ModelSpec, int], Any] = {}
+_sessions: dict[tuple[str, bool, int], Any] = {}
 _loading = threading.Lock()
 # ONNX Runtime's official builds report usage to Microsoft unless this is set before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -43,16 +44,21 @@ def _new_session(spec: ModelSpec, threads: int) -> Any:
 
 
 def _session(spec: ModelSpec) -> Any:
-    key = spec, 1 if spec.tiled else thread_count()
-    with _loading:
-        if key not in _sessions:
-            _sessions[key] = _new_session(*key)
-        return _sessions[key]
+    threads = 1 if spec.tiled else thread_count()
+    key = spec.file, spec.tiled, threads
+    if key not in _sessions:
+        with _loading:
+            if key not in _sessions:
+                _sessions[key] = _new_session(spec, threads)
+    return _sessions[key]
 
 
 def preload(*specs: ModelSpec) -> None:
-    """Start loading networks in the background."""
-    threading.Thread(target=lambda: [_session(spec) for spec in specs if spec.file.endswith(".onnx")]).start()
+    """Start loading networks in the background, for use by this thread."""
+    if networks := [spec for spec in specs if spec.file.endswith(".onnx")]:
+        import onnxruntime  # noqa: F401  # Importing holds the GIL and loading does not, so only loading can overlap.
+
+        threading.Thread(target=copy_context().run, args=[lambda: list(map(_session, networks))]).start()
 
 
 def run(spec: ModelSpec, *inputs: Array) -> list[Array]:

@@ -15,7 +15,7 @@ from figureground.dataset.store.tables import Tables
 
 Progress = Callable[[int, int], None]
 PART_BOXES = 32  # What a kill can lose for each thread, and the grain of parallel work.
-SMALL_JOB_PARTS = 16  # A small job is still divided this often, to use all cores.
+PARTS_LEFT = 16  # A part is at most this share of what is left, so that all cores are busy to the end.
 DISCOVERY_BOXES = 16  # Finding a photo's objects costs about as much as cutting this many boxes.
 
 
@@ -45,12 +45,12 @@ def _boxes(task: PhotoTask) -> int:
 
 def _parts(tasks: list[PhotoTask], plan: Plan) -> Iterator[list[PhotoTask]]:
     sizes = [DISCOVERY_BOXES if plan.discovers else _boxes(task) for task in tasks]
-    wanted, first, size = min(PART_BOXES, sum(sizes) / SMALL_JOB_PARTS), 0, 0
+    left, first, size = sum(sizes), 0, 0
     for stop, each in enumerate(sizes, 1):
         size += each
-        if size >= wanted or stop == len(tasks):
+        if size >= min(PART_BOXES, left / PARTS_LEFT):
             yield tasks[first:stop]
-            first, size = stop, 0
+            left, first, size = left - size, stop, 0
 
 
 def _store(results: list[PhotoResult], tables: Tables) -> Counter[str]:
