@@ -1,10 +1,11 @@
 """One cut's time beside the peers', from one run. The programs take turns on each photo, so drift hits all alike."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -59,8 +60,15 @@ def studio() -> None:
     _take_turns("studio", {"SAM tiny": partial(_by_sam, SAM), "SAM large": partial(_by_sam, SAM_LARGE)})
 
 
+@cache
+def _compile_package() -> None:
+    """As pip does for the peers' libraries, and for ours unless it is installed as editable."""
+    compileall.compile_dir(Path(fg.__file__).parent, quiet=1)
+
+
 def process(*arguments: object) -> tuple[float, float]:
     """The milliseconds and peak megabytes of a Python process."""
+    _compile_package()
     # GNU time, because a child of this process would count our memory as its own.
     command = ["time", "-f", "%M", sys.executable, *map(str, arguments)]
     done, time = timed(lambda: subprocess.run(command, capture_output=True, text=True, check=True))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -145,7 +146,8 @@ def _requests(folder: Path, http: httpx.Client) -> Iterator[tuple[str, Callable[
     def hinted(count: int) -> list[dict[str, Any]]:
         strokes = np.random.default_rng(0).integers(100, 3900, (count, 2, 2)).tolist()
         hints = [{"kind": ("keep", "drop")[n % 2], "points": each, "radius": 20} for n, each in enumerate(strokes)]
-        return [{"box": CUP.scaled(10, 10), "hints": hints}]
+        # Each count has its own box, so that none goes on from the steps that the service remembers of another.
+        return [{"box": CUP.scaled(10, 10).moved(count // 1000, 0), "hints": hints}]
 
     def crowd(count: int) -> list[dict[str, Any]]:
         return [{"box": box} for box in _crowd(fg.Box(0, 0, 6000, 4000), count)]
@@ -156,7 +158,16 @@ def _requests(folder: Path, http: httpx.Client) -> Iterator[tuple[str, Callable[
     yield "HTTP, 500 objects on 24 megapixels", lambda: export(crowd(500), "coco")
     yield "HTTP, 501 objects", lambda: export(crowd(501), "coco")
     yield "HTTP, 100 strokes on 24 megapixels", lambda: export(hinted(100), "png")
+    yield "HTTP, 2,000 strokes", lambda: export(hinted(2000), "png")
     yield "HTTP, 2,001 strokes", lambda: export(hinted(2001), "png")
+
+
+def _until_finished(http: httpx.Client, request: httpx.Request) -> tuple[httpx.Response, int]:
+    """The last answer, and how often the service had the request sent."""
+    sent = 1
+    while (answer := http.send(request)).headers.get("Retry-After") == "0":
+        sent += 1
+    return answer, sent
 
 
 def _service_rows(folder: Path) -> Iterator[Row]:
@@ -165,10 +176,10 @@ def _service_rows(folder: Path) -> Iterator[Row]:
         for title, make in _requests(folder, http):
             request = make()
             Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # Starts the peak anew.
-            answer, time = timed(lambda request=request: http.send(request))
+            (answer, sent), time = timed(partial(_until_finished, http, request))
             peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
             outcome = "done" if answer.is_success else "refused" if answer.is_client_error else "FAILED"
-            yield [title, outcome, f"{time / 1000:.1f}", int(peak) // 1024]
+            yield [title, outcome + f", in {sent} requests" * (sent > 1), f"{time / 1000:.1f}", int(peak) // 1024]
 
 
 def _table(rows_in: Callable[[Path], Iterator[Row]]) -> None:

@@ -34,6 +34,14 @@ def test_the_default_cut_loads_no_slow_library():
     assert "onnxruntime" in modules and not modules & {"numba", "scipy", "sklearn"}
 
 
+def test_the_network_that_the_command_loads_early_is_the_one_that_it_runs():
+    code = "from figureground.cli.startup import preload_method; import figureground as fg; preload_method(None)\n"
+    code += "from figureground.models import runtime; fg.cut(fg.sample(), (70, 10, 490, 395))\n"
+    code += "print(*sorted(file for file, *_ in runtime._sessions))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["refiner.onnx", "segmentation.onnx"], "")
+
+
 def test_onnx_runtime_is_told_not_to_report_usage():
     code = "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); import figureground.models\n"
     code += "assert 'onnxruntime' not in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"

@@ -126,3 +126,15 @@ def test_a_part_of_another_class_leaves_no_hole():
     person = loosely_boxed(10, 10, 50, 90, label="person")
     assert areas(person, loosely_boxed(25, 30, 35, 50, label="tie")) == [3200, 200]
     assert areas(person, loosely_boxed(25, 30, 35, 50, label="person")) == [3000, 200]
+
+
+def test_a_detection_may_lack_the_class_or_the_track_that_others_have():
+    detections = sv.Detections(np.array(TWO_BOXES), class_id=np.array([None, 4]), tracker_id=np.array([None, 7]))
+    cuts = fg.cut_many(two_discs()[0], detections)
+    assert [(each.instance.label, each.instance.id) for each in cuts] == [(None, None), ("4", 7)]
+
+
+@pytest.mark.parametrize("box", [DISC_BOX, np.array(DISC_BOX)])
+def test_one_box_in_place_of_a_list_is_named_as_the_cause(box):
+    with pytest.raises(fg.InputError, match=r"pass \[box\]"):
+        fg.cut_many(disc()[0], box)

@@ -170,3 +170,9 @@ def test_categories_keep_their_ids_across_splits(tmp_path):
     result = json.loads((tmp_path / "out/annotations.json").read_text())
     assert [each["id"] for each in result["categories"]] == [0, 7, 3]
     assert [each["category_id"] for each in result["annotations"]] == [7, 7]
+
+
+def test_a_coco_category_without_a_name_is_called_by_its_id(tmp_path):
+    coco = {"images": [{"id": 1, "file_name": "a.jpg"}], "categories": [{"id": 4, "name": None}], "annotations": []}
+    (tmp_path / "a.json").write_text(json.dumps(coco))
+    assert read_dataset(str(tmp_path / "a.json")).header.categories == [{"id": 4, "name": "4"}]

@@ -174,3 +174,18 @@ def test_an_answer_is_scored_by_its_nearest_point_on_the_same_border(tmp_path):
     right, _ = photo.score(np.array([[19.5, 25], [59.5, 25]]), np.array([1, 0]), np.array([0, 1]))
     assert right.tolist() == [True, False, False]
     assert photo.votes().tolist() == [[0, 2], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    "owners",
+    [b"sep=;\r\nX;Y;Front;Back\r\n19,5;30;1;0\r\n", b"Borders of a\n\nback,front,note,y,x\n0,1,sure,30,19.5\n,,,,\n"],
+)
+def test_owners_are_read_as_spreadsheets_save_them(tmp_path, owners):
+    write(tmp_path, {"a.png": PHOTO, "a.regions.png": LABELS, "a.owners.csv": owners})
+    assert evaluation.LabelledBorders(tmp_path / "a.png").owners.tolist() == [[19.5, 30, 1, 0]]
+
+
+def test_a_bad_row_of_owners_is_named_by_its_line(tmp_path):
+    write(tmp_path, {"a.png": PHOTO, "a.regions.png": LABELS, "a.owners.csv": b"x,y,front,back\n1,2,1,0\n1,n/a,1,0\n"})
+    with pytest.raises(fg.InputError, match=r"a\.owners\.csv: line 3: .*n/a"):
+        evaluation.LabelledBorders(tmp_path / "a.png").votes()

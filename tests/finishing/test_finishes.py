@@ -200,3 +200,38 @@ def test_a_contact_sheet_puts_the_doubtful_cut_first():
     first, second = sheet[36:256, 10:230], sheet[36:256, -230:-10]
     assert first[110, 1].tolist() == [220, 30, 30] and np.ptp(first[110, 110]) == 0
     assert second[110, 110].tolist() == list(RED)
+
+
+@pytest.mark.parametrize("canvas", ["1000 X 800", "1000*800", "1000x800px", "1000 px x 800 px", "1000,800"])
+def test_a_canvas_is_read_as_people_type_it(canvas):
+    assert finishing.check_style(canvas=canvas).canvas == (1000, 800)
+
+
+@pytest.mark.parametrize(
+    ("colour", "alpha"),
+    [
+        ("rgba(10, 20, 30, 1)", 255),
+        ("rgba(10,20,30,0.2)", 51),
+        ("rgb(10 20 30)", 255),
+        ("RGB(10 20 30 / 20%)", 51),
+        ("rgba(10, 20, 30, 128)", 128),
+        ((10.0, 20.0, 30.0, 1), 1),
+    ],
+)
+def test_a_colours_alpha_is_a_share_in_css_alone(colour, alpha):
+    assert finishing.check_style(background=colour).background == (10, 20, 30, alpha)
+
+
+@pytest.mark.parametrize(
+    ("style", "cause"),
+    [
+        ({"canvas": "1.000x1.000"}, "thousands"),
+        ({"canvas": "1,000x800"}, "1,000x800"),
+        ({"background": (1.0, 1.0, 1.0)}, "0 to 255"),
+        ({"background": (255, 255, 255, 0.5)}, "0 to 255"),
+        ({"outline_colour": "0.2,0.4,0.6"}, "0 to 255"),
+    ],
+)
+def test_numbers_on_another_scale_are_refused(style, cause):
+    with pytest.raises(fg.InputError, match=cause):
+        finishing.check_style(**style)

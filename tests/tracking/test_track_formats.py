@@ -12,6 +12,7 @@ from figureground.core.geometry import Box
 from figureground.core.instance import Instance
 from figureground.core.metrics import iou
 from figureground.dataset.output.tracks import write_tracks
+from figureground.dataset.reading import read_dataset
 from figureground.tracking import open_clip
 from tests.tracking.clips import SHAPE, ball, box_at, rolling, write_frames, write_video
 
@@ -157,3 +158,23 @@ def test_the_command_writes_masks_and_then_another_format(run, tmp_path):
     assert iou(values(tmp_path / "out/masks/11.png") == 1, MASKS[3]) > 0.85
     assert run(*arguments, "--to", "yolo").returncode == 0
     assert sorted(len(file.read_text().splitlines()) for file in tmp_path.glob("out/labels/*/*.txt")) == [0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 7  10.5 20 30 40 1 2 1 \n",
+        "1\t7\t10.5\t20\t30\t40\t1\t2\t1\r\n",
+        "1;7;10,5;20;30;40;1;2;1\n",
+        '"1","7","10.5","20","30","40","1","2","1",\n',
+        "frame,id,bb_left,bb_top,bb_width,bb_height,conf,class,visibility\n\n1,7,10.5,20,30,40,1,2,1\n",
+    ],
+)
+def test_mot_boxes_are_read_as_trackers_and_spreadsheets_write_them(tmp_path, text):
+    (tmp_path / "gt.txt").write_text(text)
+    (tmp_path / "labels.txt").write_text("cup \nsoup spoon \n")
+    (tmp_path / "seqinfo.ini").write_text('[Sequence]\nseqLength="2"\n')
+    dataset = read_dataset(str(tmp_path / "gt.txt"))
+    [shape], [] = (item.shapes for item in dataset.items)
+    assert (dataset.header.name_of(shape), shape.points) == ("soup spoon", [10.5, 20, 40.5, 60])
+    assert shape.attributes == {"track_id": 7, "visibility": 1}

@@ -123,3 +123,19 @@ def test_the_command_writes_a_video_and_never_over_another(run, tmp_path):
     assert sorted(each.name for each in tmp_path.iterdir()) == ["a.mp4", "out.webm"]
     assert "--overwrite" in run(*arguments, "out.webm").stderr
     assert "is an input" in run(*arguments, "a.mp4", "--overwrite").stderr
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["0.0", "0.25", "0.5", "0.75", "1.0", "10.5"],
+        ["t0.95s", "t1.00s", "t1.05s", "t1.10s"],
+        ["take1.2", "take1.9", "take1.10", "take1.11", "take2.1"],
+        ["frame", "frame (2)", "frame (10)"],
+        ["clip.2", "clip.9", "clip.11"],
+    ],
+)
+def test_a_folders_frames_may_be_named_by_time_or_by_count(tmp_path, stems):
+    for stem, frame in zip(stems, numbered(len(stems)), strict=True):
+        fg.open(frame).save(tmp_path / f"{stem}.png")
+    assert numbers_of(open_clip(tmp_path)) == list(range(len(stems)))

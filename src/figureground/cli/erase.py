@@ -38,5 +38,9 @@ def erase(photo: Path, boxes: tuple[str, ...], masks: tuple[Path, ...], output: 
             tell(f"{box}: nothing was found, so nothing was removed")
         elif each.doubtful:
             tell(f"{box}: worth a look; part of the object may remain")
-    finishing.erase(opened, [*cuts, *map(images.read_mask, masks)]).save(output)
+    drawn = [images.read_mask(path) for path in masks]
+    for path, mask in zip(masks, drawn, strict=True):
+        if not mask.any():
+            tell(f"{path}: the mask is empty, so nothing was removed")
+    finishing.erase(opened, [*cuts, *drawn]).save(output)
     tell(f"Wrote {output}.")

@@ -1,6 +1,7 @@
 """Keeping users' text as text."""
 
 import re
+from collections.abc import Iterable
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -48,3 +49,16 @@ def unique_name(stem: str, taken: set[str]) -> str:
 def natural_key(name: str) -> list[str | int]:
     """A sort key by which 2.jpg comes before 10.jpg."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]
+
+
+def in_frame_order(names: Iterable[str]) -> list[str]:
+    """Files in natural order, where names may also be times: 0.25.jpg comes before 0.5.jpg."""
+    stems = {name: name.rpartition(".")[0] for name in names}
+    # A time has no spare zero, so take1.10.jpg is the tenth frame of a take.
+    counted = any(re.search(r"[0-9]\.[0-9]+0(?![0-9])", stem) for stem in stems.values())
+    if not counted:  # Fractions of one length compare as whole numbers.
+        stems = {
+            name: re.sub(r"(?<=[0-9]\.)[0-9]+", lambda digits: digits[0].ljust(20, "0"), stem)
+            for name, stem in stems.items()
+        }
+    return sorted(stems, key=lambda name: (natural_key(stems[name]), name))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from figureground.core.errors import InputError
@@ -66,12 +67,16 @@ def parse_detections(boxes: BoxesLike, frame: Box) -> list[Detection]:
     rows, labels, ids = map(_listed, _columns(single(boxes), frame))
     if isinstance(rows, str) or not isinstance(rows, Iterable):
         raise InputError(f"boxes must be a list of boxes, not {boxes!r}")
+    rows = list(rows)
+    if rows and isinstance(rows[0], Real):
+        raise InputError("each of the boxes must be the numbers X0,Y0,X1,Y1; for one box, pass [box]")
     corners = [parse_numbers(row, "X0,Y0,X1,Y1", "each of the boxes") for row in rows]
     found = [_box_or_none(each, frame) for each in corners]
     # Detectors let a normalised box stick out of the photo a little.
     if any(found) and min(frame.shape) > 2 and max(map(max, corners)) < 1.5:
         raise InputError("the boxes look normalised to 0..1; multiply x by the photo's width and y by its height")
+    labels, ids = ([None] * len(found) if column is None else column for column in (labels, ids))
     return [
-        Detection(box, None if labels is None else str(labels[n]), None if ids is None else int(ids[n]))
-        for n, box in enumerate(found)
+        Detection(box, None if label is None else str(label), None if id is None else int(id))
+        for box, label, id in zip(found, labels, ids, strict=True)
     ]

@@ -9,6 +9,7 @@ import numpy as np
 from figureground.core.arrays import Array
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box, bounding_box, parse_numbers, reframe
+from figureground.core.masks import as_array, parse_mask
 
 KEEP, DROP = 1, -1
 HintsLike = Iterable[Iterable[float] | str] | Array | None
@@ -42,31 +43,34 @@ class Hints:
         return box.union(kept.moved(self.extent.x0, self.extent.y0)) if kept else box
 
 
-def _is_scribble(item: object) -> bool:
-    return isinstance(item, np.ndarray) and item.ndim == 2 and (item.dtype == bool or item.shape[1] != 2)
+def _scribble(item: object) -> Array | None:
+    """The item as an array, unless it is one point or N x 2 of them."""
+    array = as_array(item)
+    is_plane = array is not None and array.ndim == 2 and (array.dtype == bool or array.shape[1] != 2)
+    return array if is_plane else None
 
 
 def _pieces(hints: HintsLike, name: str, frame: Box) -> list[tuple[Box, Array]]:
     """Each click or scribble as a small mask and the box that it covers."""
     if hints is None:
         return []
-    if not isinstance(hints, Iterable):
+    if _scribble(hints) is not None or isinstance(hints, str):
+        items: list = [hints]
+    elif isinstance(hints, Iterable):
+        items = list(hints)
+    else:
         raise InputError(f"{name} must be a list of (x, y) points or a boolean mask, not {hints!r}")
-    items: list = [hints] if _is_scribble(hints) or isinstance(hints, str) else list(hints)
     if items and isinstance(items[0], int | float | np.number):
         items = [items]
     pieces: list[tuple[Box, Array]] = []
     for item in items:
-        if not _is_scribble(item):
+        if (scribble := _scribble(item)) is None:
             x, y = parse_numbers(item, "X,Y", f"a {name} point")
             if not (0 <= x < frame.width and 0 <= y < frame.height):
                 raise InputError(f"the {name} point {x:g},{y:g} lies outside the {frame.width} x {frame.height} photo")
             pieces.append((Box(int(x), int(y), int(x) + 1, int(y) + 1), np.ones((1, 1), bool)))
-        elif item.shape != frame.shape:
-            rows, columns = item.shape
-            raise InputError(f"the {name} mask is {columns} x {rows}, but the photo is {frame.width} x {frame.height}")
-        elif extent := bounding_box(item):
-            pieces.append((extent, item[extent.slices] != 0))
+        elif extent := bounding_box(mask := parse_mask(scribble, frame, f"the {name} mask")):
+            pieces.append((extent, mask[extent.slices]))
     return pieces
 
 

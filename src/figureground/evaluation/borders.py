@@ -1,6 +1,5 @@
 """Borders whose owners people have labelled, and how answers are scored against them."""
 
-import csv
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,10 @@ from figureground.borders.contours import Contours, trace
 from figureground.borders.labels import parse_regions
 from figureground.core.arrays import RGB, Array
 from figureground.core.errors import InputError
-from figureground.core.geometry import Box, parse_numbers
+from figureground.core.geometry import Box
+from figureground.dataset.formats.cells import find_header, key_of, plain_number, rows_of
+from figureground.dataset.formats.common import error_context
+from figureground.dataset.records import numbers
 
 OWNERS, REGIONS = ".owners.csv", ".regions.png"
 COLUMNS = "x", "y", "front", "back"
@@ -44,19 +46,17 @@ class LabelledBorders:
     def owners(self) -> Array:
         """Rows of x, y, front, back."""
         path = self.image.with_suffix(OWNERS)
-        lines = path.read_text("utf-8-sig", "replace").splitlines() or [""]
-        delimiter = max(",;\t", key=lines[0].count)
-        try:
-            rows = [
-                row for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if any(map(str.strip, row))
-            ]
-            places = [[heading.strip().lower() for heading in rows[0]].index(name) for name in COLUMNS]
-            cells = [[row[place] for place in places] for row in rows[1:]]
-        except (ValueError, IndexError, csv.Error):
-            raise InputError(f"{path.name} must have the columns {','.join(COLUMNS)}, named in its first row") from None
-        owners = np.reshape(
-            [parse_numbers(" ".join(row), ",".join(COLUMNS), f"a row of {path.name}") for row in cells], (-1, 4)
-        )
+        text, points = path.read_text("utf-8-sig", "replace"), []
+        if (header := find_header(text, set(COLUMNS).issubset)) is None:
+            raise InputError(f"{path.name} must have the columns {','.join(COLUMNS)}, named in a header")
+        above, separator = header
+        with error_context(path.name):
+            (_, headings), *rows = rows_of(text, separator, above)
+            for line, row in rows:
+                cells = dict(zip(map(key_of, headings), row, strict=False))
+                with error_context(f"line {line}"):
+                    points.append(numbers(plain_number(cells[name], separator) for name in COLUMNS))
+        owners = np.reshape(points, (-1, 4))
         if len(unknown := np.setdiff1d(owners[:, 2:], self.contours.names)):
             raise InputError(f"{path.name} names the region {unknown[0]:g}, which the label image lacks")
         return owners

@@ -13,6 +13,7 @@ from figureground.core.arrays import Array, Mask
 from figureground.core.errors import InputError
 from figureground.core.geometry import Box
 from figureground.core.instance import Instance
+from figureground.core.masks import as_array, parse_mask
 from figureground.finishing.synthesis import fill_hole
 from figureground.images import ImageLike, Photo
 from figureground.images.photo import from_array
@@ -36,15 +37,13 @@ Erasable = CutLike | Instance | Array
 def _as_instance(item: object, frame: Box) -> Instance:
     if isinstance(item, Instance):
         return item
-    if isinstance(item, np.ndarray) and item.ndim == 2:
-        shape = item.shape
-    elif isinstance(photo := getattr(item, "photo", None), Photo):
-        shape = photo.frame.shape
-    else:
+    if (array := as_array(item)) is not None:
+        return Instance.trimmed(parse_mask(array, frame, "a mask"), frame)
+    if not isinstance(photo := getattr(item, "photo", None), Photo):
         raise InputError(f"erase takes cuts or masks, not {type(item).__name__}; for a box, pass cut(image, box)")
-    if shape != frame.shape:
-        raise InputError(f"a cut or mask is {shape[1]} x {shape[0]}, but the photo is {frame.width} x {frame.height}")
-    return Instance.trimmed(item != 0, frame) if isinstance(item, np.ndarray) else item.matted  # type: ignore[attr-defined]
+    if photo.frame != frame:
+        raise InputError(f"a cut is {photo.width} x {photo.height}, but the photo is {frame.width} x {frame.height}")
+    return item.matted  # type: ignore[attr-defined]
 
 
 def hole_round(instances: Sequence[Instance], frame: Box) -> Mask:
@@ -87,7 +86,10 @@ def erase(image: ImageLike, cuts: Erasable | Iterable[Erasable]) -> Photo:
         If a cut is of another size, or if nothing would be left to fill from.
     """
     photo = images.open(image)
-    several = isinstance(cuts, Iterable) and getattr(cuts, "ndim", 3) == 3
+    array = as_array(cuts)
+    several = isinstance(cuts, Iterable) and (
+        array is None or (array.ndim > 2 and array.shape[:2] != photo.frame.shape)
+    )
     hole = hole_round([_as_instance(item, photo.frame) for item in (cuts if several else [cuts])], photo.frame)  # type: ignore[union-attr]
     if hole.all():
         raise InputError("the objects cover the whole photo, so there is nothing to fill their place from")

@@ -1,6 +1,7 @@
 """The options of a finished picture, and their checks."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -19,6 +20,7 @@ RGBA = tuple[int, ...]
 BLUR = "blur"
 DEFAULT_SHADOW = 0.6
 MAX_OUTLINE = 1000
+_CSS_RGB = re.compile(r"rgba?\( *(\d+)[, ]+(\d+)[, ]+(\d+)(?:[, /]+(?P<alpha>[\d.]+)(?P<percent>%)?)? *\)", re.I)
 
 
 class Style(TypedDict, total=False):
@@ -74,10 +76,15 @@ def parse_colour(colour: Colour | list[int]) -> RGBA:
     """A CSS colour, or red, green, blue and perhaps alpha, from 0 to 255."""
     text = str(colour).strip()
     with suppress(ValueError):
-        colour = (0, 0, 0, 0) if text.lower() == "transparent" else ImageColor.getrgb(text)
+        if css := _CSS_RGB.fullmatch(text):  # Pillow would take CSS's alpha of 1 for 1 of 255.
+            alpha = float(css["alpha"] or 1) / (100 if css["percent"] else 1)
+            colour = (*map(int, css.group(1, 2, 3)), round(alpha * 255 if alpha <= 1 else alpha))
+        else:
+            colour = (0, 0, 0, 0) if text.lower() == "transparent" else ImageColor.getrgb(text)
     names = "R,G,B,A" if (colour.count(",") + 1 if isinstance(colour, str) else len(colour)) == 4 else "R,G,B"
     numbers = parse_numbers(colour, names, "a colour that is no name or #hex code")
-    if not all(0 <= number <= 255 for number in numbers):
+    are_shares = any(0 < number < 1 for number in numbers) or (max(numbers) == 1 and "." in text)
+    if are_shares or not all(0 <= number <= 255 for number in numbers):
         raise InputError(f"a colour's values run from 0 to 255, unlike {text}")
     return (*map(round, numbers), 255)[:4]
 
@@ -98,10 +105,12 @@ def _parse_background(background: Any) -> RGBA | str | Photo | None:
 
 
 def _parse_canvas(canvas: tuple[int, int] | str, margin: int) -> tuple[int, int]:
-    text = (
-        canvas.lower().replace("x", ",").replace("\N{MULTIPLICATION SIGN}", ",") if isinstance(canvas, str) else canvas
-    )
-    width, height = map(round, parse_numbers(text, "WIDTH,HEIGHT", "a canvas"))
+    if isinstance(canvas, str):
+        if re.search(r"\.\d{3}(?!\d)", canvas):
+            raise InputError(f"the canvas {canvas} may have thousands marks; write it as 1000x800")
+        sides = re.fullmatch(r"\s*([\d.]+) *(?:px)? *[x*\N{MULTIPLICATION SIGN}] *([\d.]+) *(?:px)?\s*", canvas, re.I)
+        canvas = " ".join(sides.groups()) if sides else canvas
+    width, height = map(round, parse_numbers(canvas, "WIDTH,HEIGHT", "a canvas"))
     if min(width, height) <= 2 * margin:
         raise InputError(f"a canvas of {width} x {height} with a margin of {margin} leaves no room for the object")
     check_size(width, height)

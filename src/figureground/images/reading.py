@@ -19,7 +19,7 @@ from figureground.core.text import one_line
 from figureground.images import jpeg, metadata, profiles
 from figureground.images.orientation import upright
 from figureground.images.photo import Photo, from_array
-from figureground.images.pixels import MAX_PIXELS, check_size, full_scale, strips
+from figureground.images.pixels import MAX_PIXELS, check_size, strips
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif", ".avif", ".jfif")
@@ -28,6 +28,7 @@ ImageLike = FileLike | Image.Image | Array | Photo
 
 _TIFF_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _PNG_DEPTH = 24  # Where the bit depth stands in a file.
+_MAX_LABEL = 31  # A mask that is nowhere brighter looks black, so its values number objects.
 _pillow_limit = threading.RLock()
 
 
@@ -80,12 +81,12 @@ def read_picture(file: FileLike) -> Image.Image:
 
 
 def read_mask(image: ImageLike) -> Mask:
-    """The opaque pixels of a picture that has transparency, or else its bright ones."""
+    """The opaque pixels of a picture that has clear ones, or else its bright ones. In a label image, all but 0."""
     picture = open(image)
-    if picture.opacity is not None:
-        return picture.opacity > full_scale(picture.opacity) // 2
+    if (opacity := picture.opacity) is not None and opacity.min() <= opacity.max() // 2:
+        return opacity > opacity.max() // 2
     brightness = picture.pixels.max(axis=2)
-    return brightness > brightness.max() // 2
+    return brightness > (brightest // 2 if (brightest := brightness.max()) > _MAX_LABEL else 0)
 
 
 def read_comment(path: Path) -> str:

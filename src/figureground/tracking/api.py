@@ -3,13 +3,12 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 
-import numpy as np
-
 from figureground.core.arrays import Mask
 from figureground.core.errors import InputError
 from figureground.core.files import PathLike
 from figureground.core.geometry import Box, BoxLike
 from figureground.core.instance import Instance
+from figureground.core.masks import as_array, parse_mask
 from figureground.cutting import Cut
 from figureground.cutting.detections import BoxesLike, Detection, parse_detections
 from figureground.cutting.segmenter import Segmenter, make_segmenter
@@ -24,14 +23,10 @@ Corrections = Mapping[int, Mapping[int, Correction]]
 def _parse_correction(correction: Correction, frame: Box) -> Detection | Instance:
     if correction is None:
         return Detection(None)
-    mask = correction.mask if isinstance(correction, Cut) else correction
-    if not (isinstance(mask, np.ndarray) and mask.ndim == 2):
-        return parse_detections([mask], frame)[0]
-    if mask.shape != frame.shape:
-        raise InputError(
-            f"a mask is {mask.shape[1]} x {mask.shape[0]}, but the frames are {frame.width} x {frame.height}"
-        )
-    return Instance.trimmed(mask != 0, frame)
+    mask = correction.mask if isinstance(correction, Cut) else as_array(correction)
+    if mask is None or mask.ndim < 2:
+        return parse_detections([correction], frame)[0]
+    return Instance.trimmed(parse_mask(mask, frame, "a correction's mask"), frame)
 
 
 def plan_run(clip: Clip, segmenter: Segmenter, boxes: BoxesLike, frame: int, corrections: Corrections | None) -> Run:

@@ -10,7 +10,7 @@ import numpy as np
 from figureground import images
 from figureground.core.errors import InputError, needs_extra
 from figureground.core.files import PathLike
-from figureground.core.text import natural_key
+from figureground.core.text import in_frame_order
 from figureground.images import Photo
 from figureground.tracking.clip import Clip
 
@@ -25,7 +25,7 @@ class FrameFolder(Clip):
         names = [each.name for each in path.iterdir() if images.is_photo_name(each.name) and each.is_file()]
         if not names:
             raise InputError(f"the folder {path} holds no frames")
-        self.path, self._files = path, [path / name for name in sorted(sorted(names), key=natural_key)]
+        self.path, self._files = path, [path / name for name in in_frame_order(names)]
         self.ticks, self.time_base = np.arange(len(names)), 1 / Fraction(rate).limit_denominator(1001)
         self.frame = images.open(self._files[0]).frame
 

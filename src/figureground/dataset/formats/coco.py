@@ -106,7 +106,7 @@ def _categories(header: Header, records: list[Json]) -> dict[str, int]:
     ids, names = {number for number, _ in known}, {name for _, name in known}
     indices = {}
     for record in records:
-        number, name = str(record["id"]), str(record["name"])
+        number, name = str(record["id"]), str(record["id" if record["name"] is None else "name"])
         if (number, name) in known:
             indices[number] = known[number, name]
         elif name in names or (known and number in ids):

@@ -3,7 +3,7 @@
 import posixpath
 from typing import Any
 
-from figureground.dataset.formats.common import split_of_folder
+from figureground.dataset.formats.common import error_context, split_of_folder
 from figureground.dataset.records import BOX, Dataset, Item, Json, Shape, numbers, without
 
 PATTERNS = ("*.json",)
@@ -20,7 +20,8 @@ def read(dataset: Dataset, where: str, parsed: list[Json]) -> None:
         item = Item(str(record["image"]), folder, split=split_of_folder(folder))
         item.fields, item.sidecar = without(record, "image", "annotations"), stem if len(parsed) == 1 else None
         for each in record["annotations"]:
-            x, y, width, height = numbers(each["coordinates"][key] for key in ("x", "y", "width", "height"))
+            with error_context(item.name):
+                x, y, width, height = numbers(each["coordinates"][key] for key in ("x", "y", "width", "height"))
             box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
             category = dataset.header.category("object" if each["label"] in (None, "") else each["label"])
             item.shapes.append(Shape(category, BOX, box, fields=without(each, "label", "coordinates")))

@@ -1,13 +1,10 @@
 """CSV with a row for each box. The header says how the boxes are measured."""
 
-import csv
-import io
 import posixpath
-import re
-from itertools import islice, product
 from typing import Any
 
 from figureground.core.errors import InputError
+from figureground.dataset.formats.cells import find_header, key_of, plain_number, rows_of
 from figureground.dataset.formats.common import corners, split_of_folder, turned
 from figureground.dataset.records import BOX, ROTATED, Dataset, Item, Shape, numbers, recorded_size
 
@@ -28,36 +25,18 @@ SIZED = (
 )
 PHOTO_SIZE = (("imagewidth", "imageheight"), ("width", "height"))
 MAX_SHARE = 2  # A detector's shares overshoot 1 a little, and no real boxes all lie in the first two pixels.
-TITLE_LINES = 20  # How far down the header may be.
-
-
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).lower()
 
 
 def _layout(keys: list[str]) -> tuple[str, ...] | None:
     return next((names for names in CORNERS + SIZED if set(names) <= set(keys)), None)
 
 
-def find_header(text: str) -> tuple[int, str] | None:
-    """The number of lines above the header, and the separator that makes it one."""
-    for (above, line), separator in product(enumerate(islice(io.StringIO(text), TITLE_LINES)), ",;\t|"):
-        keys = [_key(heading) for heading in line.split(separator)]
-        if _layout(keys) and set(PHOTO) & set(keys):
-            return above, separator
-    return None
+def _is_header(keys: list[str]) -> bool:
+    return bool(_layout(keys) and set(PHOTO) & set(keys))
 
 
 def recognises(where: str, parsed: Any) -> bool:
-    return isinstance(parsed, str) and find_header(parsed) is not None
-
-
-def _number(cell: str, separator: str) -> str:
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) or (separator == ";" and re.fullmatch(r"-?[1-9]\d?\.\d{3}", cell)):
-        raise InputError(f"{cell} may have a decimal mark or a thousands mark; write numbers as 1234.5")
-    # With both marks in a number, the last is the decimal one.
-    thousands = "" if "," not in cell or "." not in cell else min(",.", key=cell.rindex)
-    return "".join(cell.replace(thousands, "").replace(",", ".").split())
+    return isinstance(parsed, str) and find_header(parsed, _is_header) is not None
 
 
 def _mark_shares(items: list[Item]) -> int:
@@ -71,12 +50,12 @@ def _mark_shares(items: list[Item]) -> int:
 
 
 def read(dataset: Dataset, where: str, parsed: str) -> None:
-    if (header := find_header(parsed)) is None:
+    if (header := find_header(parsed, _is_header)) is None:
         raise InputError("no header names a photo and a box, as in image,x0,y0,x1,y1 or image,x,y,width,height")
     above, separator = header
-    rows = csv.reader(islice(io.StringIO(parsed), above, None), delimiter=separator, skipinitialspace=True)
-    headings = [heading.strip() for heading in next(rows)]
-    keys = [_key(heading) for heading in headings]
+    rows = rows_of(parsed, separator, above)
+    headings = next(rows)[1]
+    keys = [key_of(heading) for heading in headings]
     if (layout := _layout(keys)) is None or any(keys.count(key) > 1 for key in layout):
         raise InputError("the header must name each of the box's four columns once")
     photo, label = (next((key for key in names if key in keys), "") for names in (PHOTO, LABEL))
@@ -84,9 +63,8 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
     understood = {photo, label, "split", "iscrowd", *layout, *sizes}
     folder = posixpath.dirname(where)
     items: dict[tuple[str, str | None], Item] = {}
-    for row in rows:
-        row = [cell.strip() for cell in row]
-        if not any(row) or row == headings:
+    for line, row in rows:
+        if row == headings:
             continue
         try:
             if any(row[len(keys) :]):
@@ -94,7 +72,7 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             cells = dict.fromkeys(keys, "") | dict(zip(keys, row, strict=False))
             if not cells[photo]:
                 raise InputError("it names no photo")
-            size = recorded_size(*(_number(cells[key], separator) for key in sizes)) if sizes else None
+            size = recorded_size(*(plain_number(cells[key], separator) for key in sizes)) if sizes else None
             split = cells.get("split") or split_of_folder(folder)
             item = items.setdefault((cells[photo], split), Item(cells[photo], folder, size, split=split))
             if size and size != (item.size or size):
@@ -102,7 +80,7 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             item.size = item.size or size
             if not any(cells[key] for key in layout):
                 continue
-            x0, y0, x1, y1 = numbers(_number(cells[key], separator) for key in layout)
+            x0, y0, x1, y1 = numbers(plain_number(cells[key], separator) for key in layout)
             box = [x0, y0, x1, y1] if layout in CORNERS else [x0, y0, x0 + x1, y0 + y1]
             extra = {
                 name: cell
@@ -111,13 +89,16 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
             }
             shape = Shape(dataset.header.category(cells.get(label) or "object"), BOX, box, attributes=extra)
             shape.crowd = cells.get("iscrowd", "").lower() in ("1", "1.0", "true", "yes")
-            if degrees := numbers([_number(cells.get("rotation") or cells.get("angle") or "0", separator), 0])[0] % 360:
+            if (
+                degrees := numbers([plain_number(cells.get("rotation") or cells.get("angle") or "0", separator), 0])[0]
+                % 360
+            ):
                 shape.kind, shape.points = (
                     ROTATED,
                     turned(corners(*box), degrees, ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2)),
                 )
             item.shapes.append(shape)
         except ValueError as error:
-            raise InputError(f"line {above + rows.line_num}: {error}") from error
+            raise InputError(f"line {line}: {error}") from error
     dataset.notes["boxes read as shares of the photo's size"] += _mark_shares(list(items.values()))
     dataset.items += items.values()

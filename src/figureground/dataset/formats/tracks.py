@@ -10,7 +10,7 @@ from figureground.core.arrays import Array
 from figureground.core.errors import InputError, TooLargeError
 from figureground.core.geometry import Box
 from figureground.core.instance import by_size, label_image
-from figureground.core.text import natural_key
+from figureground.core.text import in_frame_order
 from figureground.dataset import storage
 from figureground.dataset.formats.common import masks_only
 from figureground.dataset.records import Annotation, Dataset, Header, Item, LabelledPhoto
@@ -44,7 +44,7 @@ def frame_items(
         raise InputError("there are tracks of several clips; label each clip on its own")
     source = dataset.images or frames
     is_video = storage.exists(source) and not storage.is_folder(source)
-    files = [] if is_video else sorted(filter(images.is_photo_name, storage.names_in(source)), key=natural_key)
+    files = [] if is_video else in_frame_order(filter(images.is_photo_name, storage.names_in(source)))
     stems = {posixpath.splitext(file)[0] for file in files}
     # Files with other names are taken in their order, but only if there is one for each frame.
     by_order = stems.isdisjoint(names.values()) and len(files) == max(names, default=0) + 1 - first

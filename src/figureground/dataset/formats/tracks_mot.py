@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from configparser import ConfigParser
 from configparser import Error as ConfigError
 from typing import Any
 
 from figureground.core.errors import InputError
 from figureground.dataset import storage
+from figureground.dataset.formats.cells import key_of, plain_number, rows_of
 from figureground.dataset.formats.common import error_context, text_of
 from figureground.dataset.formats.tracks import checked_frames, frame_items, video_frame
 from figureground.dataset.records import BOX, Dataset, Item, Shape, numbers, recorded_size
@@ -30,15 +32,28 @@ def _sequence_info(root: str) -> dict[str, str]:
     where, parser = storage.join(root, "seqinfo.ini"), ConfigParser(interpolation=None)
     try:
         parser.read_string(text_of(storage.read_if_there(where) or b"[Sequence]"))
-        return dict(parser.items("Sequence"))
+        return {key: value.strip("\"'") for key, value in parser.items("Sequence")}
     except ConfigError as error:
         raise InputError(f"{where} is not a sequence's description: {error}") from error
 
 
-def _row(dataset: Dataset, line: str, classes: list[str]) -> tuple[int, Shape | None]:
-    if len(cells := line.strip().rstrip(",").split(",")) < 6:
+def _rows(text: str) -> Iterator[tuple[int, list[float]]]:
+    """Each row's line number and numbers. Trackers also write spaces or tabs between them, and some a header."""
+    first = text.lstrip().partition("\n")[0]
+    separator = next((each for each in ";\t," if each in first.strip()), " ")
+    for place, (line, cells) in enumerate(rows_of(text, separator)):
+        while not cells[-1]:
+            cells.pop()
+        if place or not key_of(cells[0]).startswith("frame"):
+            with error_context(f"line {line}"):
+                values = [float(plain_number(cell, separator)) for cell in cells]
+            yield line, values
+
+
+def _row(dataset: Dataset, values: list[float], classes: list[str]) -> tuple[int, Shape | None]:
+    if len(values) < 6:
         raise InputError("a row starts with frame,track,left,top,width,height")
-    frame, track, *rest = map(float, cells)
+    frame, track, *rest = values
     left, top, width, height = numbers(rest[:4], 4)
     if frame < 1:
         raise InputError("MOT counts frames from 1")
@@ -58,10 +73,10 @@ def read(dataset: Dataset, where: str, parsed: str) -> None:
     folder = posixpath.dirname(where)
     root = posixpath.dirname(folder) if posixpath.basename(folder) in ("gt", "det") else folder
     info, labels = _sequence_info(root), storage.read_if_there(storage.join(folder, "labels.txt"))
-    classes, rows = text_of(labels).splitlines() if labels else CLASSES.split(","), []
-    for number, line in enumerate(parsed.splitlines(), 1):
-        with error_context(f"line {number}"):
-            rows += [_row(dataset, line, classes)] if line.strip(" \t,") else []
+    classes, rows = [name.strip() for name in (text_of(labels).splitlines() if labels else CLASSES.split(","))], []
+    for line, values in _rows(parsed):
+        with error_context(f"line {line}"):
+            rows.append(_row(dataset, values, classes))
     frames = checked_frames(range(1, 1 + max([int(info.get("seqlength", 0)), *(frame for frame, _ in rows)])))
     size = recorded_size(info.get("imwidth"), info.get("imheight"))
     pictures = storage.join(root, posixpath.basename(info.get("imdir", "img1")))
