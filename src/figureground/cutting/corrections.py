@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +13,7 @@ from figureground.core.geometry import Box, bounding_box, reframe
 from figureground.core.morphology import dilate, opening
 from figureground.core.resampling import resize, resize_part
 from figureground.cutting.hints import DROP, KEEP, shrunk
+from figureground.cutting.segmenter import Prediction
 
 GRID_SIDE = 640  # Changes are chosen on at most this many pixels squared, which is finer than any method looks.
 LONGEST_GRID = 32_000  # OpenCV warps nothing longer than 2 ** 15.
@@ -143,27 +145,33 @@ class Correction:
             changes.append(Change(mark, allowed, spread))
         return changes
 
-    def part(self, changes: Sequence[Change]) -> Box | None:
-        """The part of the window that holds the changes, their soft edge, and context for drawing them."""
-        bounds = bounding_box(np.any([change.allowed for change in changes], axis=0))
-        if not bounds:
+    def _enlarged(self, cells: Mask, part: Box, shape: tuple[int, ...]) -> Mask:
+        """The cells over a part of the window, at another size."""
+        edges = np.multiply(part, (self.grid[1] / self._frame.width, self.grid[0] / self._frame.height) * 2)
+        return resize_part(cells * np.uint8(255), edges, shape) > 127
+
+    def focus(self, changes: Sequence[Change], prediction: Prediction) -> tuple[Box, Prediction] | None:
+        """The part of the window that holds the changes, and a prediction for it that has no outline far from them."""
+        allowed = np.any([change.allowed for change in changes], axis=0)
+        near = dilate(allowed, math.ceil((SOFT_EDGE + CONTEXT) * self._unit))
+        if not (bounds := bounding_box(near)):
             return None
-        near = bounds.with_halo(math.ceil((SOFT_EDGE + CONTEXT) * self._unit), self.grid)
-        return near.scaled(self._frame.width / self.grid[1], self._frame.height / self.grid[0]).intersection(
-            self._frame
-        )
+        scale = self._frame.width / self.grid[1], self._frame.height / self.grid[0]
+        part = bounds.scaled(*scale).intersection(self._frame)
+        cropped = prediction.on(part, self._frame)
+        probability, near = cropped.probability, self._enlarged(near, part, cropped.probability.shape)
+        rim = probability[dilate(near, 1) & ~near]
+        flat = np.uint8(255 if rim.size and rim.mean() > 127 else 0)
+        return part, replace(cropped, probability=np.where(near, probability, flat))
 
     def applied(self, changes: Sequence[Change], part: Box, before: Mask, proposal: Mask) -> Mask:
         """The corrected mask of that part, from its present mask and the proposal at full size."""
-        edges = np.multiply(part, (self.grid[1] / self._frame.width, self.grid[0] / self._frame.height) * 2)
-
-        def enlarged(cells: Mask) -> Mask:
-            return resize_part(cells * np.uint8(255), edges, part.shape) > 127
-
-        result = before.copy()
+        result = before
         for mark, allowed, spread in changes:
             wanted = proposal if mark == KEEP else ~proposal
-            changed = enlarged(allowed) & (wanted | enlarged(spread) if spread.any() else wanted)
+            if spread.any():
+                wanted = wanted | self._enlarged(spread, part, part.shape)
+            changed = wanted & self._enlarged(allowed, part, part.shape)
             result = result | changed if mark == KEEP else result & ~changed
         return result
 

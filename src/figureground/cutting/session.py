@@ -153,9 +153,10 @@ class Session:
         prediction = self.segmenter.correct(view, mask, before.confidence)
         changes = correction.changes(resize(prediction.probability, correction.grid) > 127)
         touched = hints.extent
-        if part := correction.part(changes):
+        if focus := correction.focus(changes, prediction):
+            part, cropped = focus
             close, place = View(Photo(view.rgb[part.slices]), Prompt()), part.moved(*view.window[:2])
-            proposal, proposed_alpha = self.segmenter.upsample(close, prediction.on(part, view.frame))
+            proposal, proposed_alpha = self.segmenter.upsample(close, cropped)
             after = correction.applied(changes, part, mask[part.slices], view.confine(proposal, area=place))
             if alpha is None or proposed_alpha is None:
                 alpha = None
