@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,8 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+# The hub's HTTP client overflows now and then on a timeout of years, which some mirrors set.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"
 
 
 @pytest.fixture
