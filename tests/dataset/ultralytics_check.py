@@ -17,7 +17,7 @@ if __name__ == "__main__":
     with patch("importlib.metadata.version", lambda name: "0.0.0" if name == "torchvision" else version(name)):
         from ultralytics.data import utils
 
-    with patch.object(utils, "check_font"):  # It would download one.
+    with patch.object(utils, "check_font", create=True):  # Some versions would download one.
         data = utils.check_det_dataset(sys.argv[1], autodownload=False)
     found = {"train": [], "val": []}
     for split, classes in found.items():

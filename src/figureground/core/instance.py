@@ -30,6 +30,10 @@ class Instance:
     label: str | None = None
     id: int | str | None = None
 
+    def __post_init__(self) -> None:
+        if self.confidence is not None:  # What is computed from a NumPy number cannot be written as JSON.
+            object.__setattr__(self, "confidence", float(self.confidence))
+
     @classmethod
     def trimmed(cls, mask: Mask, extent: Box) -> "Instance":
         """The instance of a mask that covers `extent`, stored as far as its bounds."""

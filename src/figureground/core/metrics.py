@@ -90,6 +90,6 @@ def outline_scores(alpha: Array, truth: Array) -> OutlineScores:
     difference = np.abs(alpha - truth).sum(dtype=np.float64)
     return OutlineScores(
         iou(*bands),
-        float(strays / max(np.count_nonzero(wanted), 1)),
+        float(strays / (np.count_nonzero(wanted) or 1)),
         float(difference / max(truth.sum(dtype=np.float64), 1)),
     )

@@ -72,7 +72,7 @@ def _is_shaded(labels: Array) -> bool:
     inner = labels[:-1, :-1]
     between = (inner > 0) & (inner < labels.max())
     flat = between & (inner == labels[1:, :-1]) & (inner == labels[:-1, 1:])
-    return labels.max() > TRIMAP_UNKNOWN and np.count_nonzero(flat) < np.count_nonzero(between) / 2
+    return bool(labels.max() > TRIMAP_UNKNOWN and np.count_nonzero(flat) < np.count_nonzero(between) / 2)
 
 
 def _read_labels(path: Path, frame: Box) -> tuple[Array, Mask | None, str]:

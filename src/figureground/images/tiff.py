@@ -57,7 +57,7 @@ def _deep_samples(page: TiffPage) -> tuple[Array, tuple[str, ...]]:
         values = (stored[part].astype(np.float32) - low) / (high - low)
         if not np.isfinite(values).all():
             raise InputError("it holds NaN or infinite values")
-        clipped += np.count_nonzero(np.abs(values - 0.5) > 0.502)
+        clipped += int(np.count_nonzero(np.abs(values - 0.5) > 0.502))
         if premultiplied:
             values[..., :colours] /= np.maximum(values[..., colours:], 1e-6)
         if inverted:

@@ -32,7 +32,7 @@ def _held(a: Sighting, b: Sighting) -> float:
     if not a.box.intersection(b.box).area:
         return 0.0
     inner = _mask_on(b, b.box)
-    return np.count_nonzero(inner & _mask_on(a, b.box)) / max(np.count_nonzero(inner), 1)
+    return float(np.count_nonzero(inner & _mask_on(a, b.box)) / (np.count_nonzero(inner) or 1))
 
 
 def _distances(sighting: Sighting, box: Box) -> Array:
