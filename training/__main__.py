@@ -12,6 +12,8 @@ from figureground.cutting.network.segmenter import SEGMENTATION
 from figureground.stacking.occlusion import OCCLUSION
 from figureground.stacking.occlusion import SIDE as OCCLUSION_SIDE
 from training.confidence.train import train_confidence
+from training.cutting.tiles import TILE
+from training.cutting.train import Networks, train_cutting
 from training.data.teacher import teach
 from training.export import WithSigmoid, export
 from training.loop import trained
@@ -19,29 +21,23 @@ from training.occlusion.train import OcclusionNetwork, train_occlusion_network
 from training.ownership.classifier import train_ownership
 from training.ownership.scene_network import SceneNetwork, train_scene_network
 from training.ownership.spectral import train_spectral
-from training.refiner.network import Refiner
-from training.refiner.samples import TILE
-from training.refiner.train import train_refiner
-from training.segmentation.network import Exported, SegmentationNetwork
-from training.segmentation.train import average_stages, train_all_sizes, train_small
+from training.segmentation.network import Exported
 from training.tracker.export import export_tracker
 
 PICTURE = (2, 3)  # The axes of a picture's rows and columns.
 
 
-def segmentation() -> None:
-    train_small()
-    train_all_sizes()
-    average_stages()
-    planes = torch.zeros(1, len(SEGMENTATION.planes), FAST_SIDE, FAST_SIDE)
-    export(SEGMENTATION, Exported(trained("segmentation", SegmentationNetwork())), [planes], [PICTURE], int8=True)
-
-
-def refiner() -> None:
-    train_refiner()
+def export_cutting(model: Networks) -> None:
+    planes = torch.zeros(1, len(SEGMENTATION.planes), FAST_SIDE, 2 * FAST_SIDE)
+    export(SEGMENTATION, Exported(model.network), [planes], [PICTURE], int8=True)
     cells = TILE // REFINER.stride
     inputs = torch.zeros(1, len(REFINER.planes), TILE, TILE), torch.zeros(1, FEATURES, cells, cells)
-    export(REFINER, WithSigmoid(trained("refiner", Refiner())), inputs, [PICTURE] * 2)
+    export(REFINER, WithSigmoid(model.refiner), inputs, [PICTURE] * 2)
+
+
+def cutting() -> None:
+    train_cutting()
+    export_cutting(trained("cutting", Networks()))
 
 
 def scene() -> None:
@@ -57,8 +53,7 @@ def occlusion() -> None:
 # Each may use the results of those before it.
 STAGES: dict[str, Callable[[], None]] = {
     "teacher": teach,
-    "segmentation": segmentation,
-    "refiner": refiner,
+    "cutting": cutting,
     "confidence": train_confidence,
     "scene": scene,
     "ownership": train_ownership,

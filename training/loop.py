@@ -2,8 +2,11 @@
 
 import io
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,15 +14,28 @@ from torch import Tensor, nn
 
 from figureground.core.files import write_atomically
 
+Model = TypeVar("Model", bound=nn.Module)
 RUNS = Path("runs")
-CHECKPOINT_STEPS = 200
-WARM_UP_STEPS = 80
+CHECKPOINT_SECONDS = 120
+WARM_UP_STEPS = 150
 DECAY_SHARE = 0.8  # The rate is level, then falls in a line to zero over this last share of the steps.
+
+
+@cache
+def fastest_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.device_count() else "cpu")
 
 
 def mixed_precision() -> torch.autocast:
     """bfloat16 doubles the speed on processors that have it, and is ten times slower on others."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    kind = fastest_device().type
+    return torch.autocast(kind, torch.bfloat16, enabled=kind == "cuda" or torch.cpu._is_avx512_bf16_supported())
+
+
+@cache
+def constant(values: tuple[object, ...], device: torch.device) -> Tensor:
+    """A tensor that is made once, since copying to a GPU waits for all its work."""
+    return torch.tensor(values, device=device)
 
 
 def soft_iou(a: Tensor, b: Tensor) -> Tensor:
@@ -42,10 +58,18 @@ def save(name: str, **state: object) -> None:
     write_atomically(checkpoint_of(name), buffer.getvalue())
 
 
-def trained(name: str, model: nn.Module) -> nn.Module:
+def _load(name: str) -> dict[str, Any]:
+    return torch.load(checkpoint_of(name), "cpu", weights_only=True)
+
+
+def trained(name: str, model: Model) -> Model:
     """The model with the weights of its last checkpoint, ready to run."""
-    model.load_state_dict(torch.load(checkpoint_of(name), weights_only=True)["model"])
+    model.load_state_dict(_load(name)["model"])
     return model.eval().requires_grad_(False)
+
+
+def _rate_share(step: int, steps: int) -> float:
+    return min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps))
 
 
 def train(
@@ -58,29 +82,30 @@ def train(
     seed: int,
 ) -> None:
     """Minimise `loss_of` with AdamW. `rate_of` gives the peak learning rate of each named parameter."""
-    checkpoint = checkpoint_of(name)
-    state = torch.load(checkpoint, weights_only=True) if checkpoint.exists() else None
+    device = next(model.parameters()).device
+    state = _load(name) if checkpoint_of(name).exists() else None
     if state:
         model.load_state_dict(state["model"])
-    groups = [
-        {"params": [parameter], "peak": rate_of(key), "weight_decay": 0.05 * (parameter.ndim > 1)}
-        for key, parameter in model.to(memory_format=torch.channels_last).named_parameters()
-        if parameter.requires_grad
-    ]
+    alike = defaultdict(list)
+    for key, parameter in model.to(device, memory_format=torch.channels_last).named_parameters():
+        if parameter.requires_grad:
+            alike[rate_of(key), 0.05 * (parameter.ndim > 1)].append(parameter)
+    groups = [{"params": members, "peak": peak, "weight_decay": decay} for (peak, decay), members in alike.items()]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     if state:
         optimiser.load_state_dict(state["optimiser"])
-    losses = []
+    losses, saved_at, parameters = [], time.monotonic(), list(model.parameters())
     for step in range(state["step"] + 1 if state else 1, steps + 1):
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps))
+            group["lr"] = group["peak"] * _rate_share(step, steps)
         loss = loss_of(np.random.default_rng([seed, step]))
         optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1, error_if_nonfinite=True)
+        # The fused optimiser skips a step whose gradient is not finite, without waiting for the GPU to say so.
+        optimiser.found_inf = (~nn.utils.clip_grad_norm_(parameters, 1).isfinite()).float()
         optimiser.step()
-        losses.append(loss.item())
-        if step % CHECKPOINT_STEPS == 0 or step == steps:
+        losses.append(loss.detach())
+        if time.monotonic() > saved_at + CHECKPOINT_SECONDS or step == steps:
             save(name, model=model.state_dict(), optimiser=optimiser.state_dict(), step=step)
-            print(f"{time.strftime('%X')} {name}: step {step} of {steps}, loss {np.mean(losses):.4f}", flush=True)
-            losses.clear()
+            print(f"{time.strftime('%X')} {name}: step {step} of {steps}, loss {torch.stack(losses).mean():.4f}")
+            losses, saved_at = [], time.monotonic()

@@ -15,14 +15,15 @@ from figureground.core.metrics import iou, outline_scores
 from figureground.core.parallel import parallel_map
 from figureground.core.resampling import resize
 from figureground.cutting.network.confidence import CONFIDENCE, signs
-from figureground.cutting.network.planes import planes_of, side_for, with_hints
+from figureground.cutting.network.planes import planes_of, shape_for, with_hints
 from figureground.cutting.network.segmenter import THRESHOLDS, Outputs, shifted
 from figureground.cutting.prompt import window_round
-from training.data import scenes
+from training.data import composites, scenes
 from training.data.camera import drawn_box
 from training.data.clicks import error_depths
 from training.data.photos import SETS, Labelled, split
-from training.data.scenes import Scene, random_scene
+from training.data.scenes import Scene
+from training.data.stock import Stock
 
 SEEN_ONE_IN = 5
 COMPOSITES = 250
@@ -42,10 +43,10 @@ class Trial:
 def trials(rng: Generator, scene: Scene) -> list[Trial]:
     """A first answer, one of its alternatives, and sometimes the answer after a click."""
     frame = Box.of(scene.rgb.shape)
-    box = drawn_box(rng, bounding_box(scene.auto > 0.5), frame, crowded=True)
+    box = drawn_box(rng, bounding_box(scene.auto > 127), frame, crowded=True)
     window = window_round(box, frame)
-    truth = scene.auto[window.slices] > 0.5
-    counted = np.ones_like(truth) if scene.counted is None else scene.counted[window.slices] > 0.5
+    truth = scene.auto[window.slices] > 127
+    counted = np.ones_like(truth) if scene.counted is None else scene.counted[window.slices] > 127
 
     def trial(outputs: Outputs, index: int, threshold: float = 0.5, weight: float = 1) -> Trial:
         probability = shifted(outputs.probabilities[index], threshold)
@@ -55,8 +56,8 @@ def trials(rng: Generator, scene: Scene) -> list[Trial]:
             signs(probability, outputs.predicted[index], outputs.planes, window.area), iou(mask, truth), clean, weight
         )
 
-    side = side_for(window, "fast" if rng.random() < 0.15 else "fine")
-    first = Outputs.of(planes_of(scene.rgb[window.slices], box.within(window), side))
+    shape = shape_for(window, "fast" if rng.random() < 0.15 else "fine")
+    first = Outputs.of(planes_of(scene.rgb[window.slices], box.within(window), shape))
     found = [trial(first, rng.integers(2)), trial(first, 0, rng.choice(list(THRESHOLDS.values())), weight=0.1)]
     if rng.random() < 0.3:
         previous = first.probabilities[0] > 0.5
@@ -86,8 +87,8 @@ def train_confidence(seed: int = 3) -> None:
     def run(number: int) -> list[Trial]:
         rng, (name, row, _) = np.random.default_rng([seed, number]), sources[number]
         if row is None:
-            mix = {scenes.product: 6, scenes.furry: 2, scenes.crowd: 1, scenes.graphic: 1}
-            return trials(rng, random_scene(rng, mix, int(rng.uniform(400, 1300))))
+            mix = {composites.product: 6, composites.furry: 2, composites.intricate: 1, composites.crowd: 1}
+            return trials(rng, Stock(rng).scene(mix, int(rng.uniform(400, 1300))))
         photo = Labelled.of(row)
         return trials(rng, scenes.of_masks(photo, *[photo.mask] * 3, slack=slacks[name]))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageFont
+from PIL import Image, ImageFont, PngImagePlugin
 
 from figureground.core.arrays import RGB, Array
 
@@ -13,6 +13,7 @@ PACKAGES = (
     "fonts-dejavu-core fonts-liberation lomiri-wallpapers-16.04 lomiri-wallpapers-20.04 mate-backgrounds "
     "openclipart-png plasma-workspace-wallpapers"
 )
+FOLDER = Path("/usr/share")
 WALLPAPERS = "backgrounds/*.jpg", "backgrounds/mate/nature/*.jpg", "wallpapers/*/contents/images/2560x1600.jpg"
 SUBJECTS = "animals", "buildings", "containers", "electronics", "food", "office", "plants", "tools", "transportation"
 CLIP_ART = tuple(f"openclipart/png/{subject}/**/*.png" for subject in (*SUBJECTS, "recreation", "computer/hardware"))
@@ -23,7 +24,7 @@ MIN_FILE_BYTES = 25_000  # Smaller clip art is flat and crude.
 
 @cache
 def _files(patterns: tuple[str, ...]) -> list[Path]:
-    found = sorted(path for pattern in patterns for path in Path("/usr/share").glob(pattern))
+    found = sorted(path for pattern in patterns for path in FOLDER.glob(pattern))
     if not found:
         raise SystemExit(f"training needs Debian's artwork: apt-get install {PACKAGES}")
     return [path for path in found if path.is_file() and path.stat().st_size > MIN_FILE_BYTES]
@@ -46,7 +47,7 @@ def wallpaper(rng: Generator) -> RGB:
 
 @cache
 def _clip_art(path: Path) -> Array | None:
-    picture = Image.open(path)
+    picture = PngImagePlugin.PngImageFile(path)  # `Image.open` refuses the largest before their size can be read.
     if not 300 < max(picture.size) < 3 * LARGEST_SIDE:
         return None
     (picture := picture.convert("RGBA")).thumbnail((1400, 1400))

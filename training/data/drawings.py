@@ -34,6 +34,16 @@ def noise(rng: Generator, side: int, cells: int, channels: int = 1) -> Floats:
     return cv2.resize(grid, (side, side), interpolation=cv2.INTER_CUBIC).reshape(side, side, channels)
 
 
+def any_colour(rng: Generator) -> Floats:
+    """As often a grey or a muted colour as a vivid one."""
+    return (rng.uniform(10, 250) + rng.normal(0, rng.choice([3, 20, 70]), 3)).clip(0, 255)
+
+
+def opaque(colour: Floats) -> tuple[float, ...]:
+    """A colour for drawing on premultiplied RGBA."""
+    return *colour.clip(0, 255).tolist(), 255
+
+
 def paint(rng: Generator, side: int, colour: Floats | None = None) -> Floats:
     """One colour: flat, shaded or grainy."""
     if colour is None:
@@ -47,8 +57,8 @@ def paint(rng: Generator, side: int, colour: Floats | None = None) -> Floats:
 
 
 def texture(rng: Generator, side: int, *, zoom: float = 0.3) -> Floats:
-    """A square from a wallpaper, or about `zoom` of a training photo, with little of its object."""
-    if rng.random() < side / 1200:  # The training photos are too small to fill a large canvas sharply.
+    """A square from a wallpaper, or about `zoom` of a training photo, mostly with little of its object."""
+    if rng.random() < side / 2400:  # The training photos are too small to fill a large canvas sharply.
         picture = artwork.wallpaper(rng)
         size = int(min(min(picture.shape[:2]), side * rng.uniform(0.8, 3)))
         y, x = (rng.integers(length - size + 1) for length in picture.shape[:2])
@@ -56,20 +66,23 @@ def texture(rng: Generator, side: int, *, zoom: float = 0.3) -> Floats:
     photo = draw(rng, *SETS)
     rows, columns = photo.labels.shape
     size = int(np.clip(min(rows, columns) * zoom * rng.uniform(0.5, 1.5), 8, min(rows, columns)))
-    corners = [(rng.integers(rows - size + 1), rng.integers(columns - size + 1)) for _ in range(6)]
+    tries = rng.choice([1, 6, 6])
+    corners = [(rng.integers(rows - size + 1), rng.integers(columns - size + 1)) for _ in range(tries)]
     y, x = min(corners, key=lambda c: np.count_nonzero(photo.labels[c[0] : c[0] + size, c[1] : c[1] + size]))
-    return cv2.resize(photo.rgb[y : y + size, x : x + size], (side, side)).astype(np.float32)
+    return cv2.resize(photo.rgb[y : y + size, x : x + size], (side, side), interpolation=cv2.INTER_CUBIC).astype(
+        np.float32
+    )
 
 
 def _fixed(points: Floats) -> np.ndarray:
     return np.round(points * 2**SUBPIXEL_BITS).astype(np.int32)
 
 
-def stroke(canvas: np.ndarray, points: Floats, width: int, value: int = 255) -> None:
+def stroke(canvas: np.ndarray, points: Floats, width: int, value: int | tuple[float, ...] = 255) -> None:
     cv2.polylines(canvas, [_fixed(points)], False, value, width, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def _fill(canvas: np.ndarray, points: Floats, value: int = 255) -> None:
+def fill(canvas: np.ndarray, points: Floats, value: int | tuple[float, ...] = 255) -> None:
     cv2.fillPoly(canvas, [_fixed(points)], value, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
@@ -97,17 +110,17 @@ def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
         for _ in range(rng.integers(2, 7)):
             steps = rng.normal(0, radius / 8, 2) + rng.normal(0, radius / 14, (5, 2))
             stroke(canvas, centre + np.vstack([(0, 0), steps.cumsum(axis=0)]), thin)
-        _fill(canvas, centre + outline * rng.uniform(0.05, 0.5))
+        fill(canvas, centre + outline * rng.uniform(0.05, 0.5))
     else:
-        _fill(canvas, centre + outline)
+        fill(canvas, centre + outline)
     if kind in ("ring", "wheel"):
-        _fill(canvas, centre + outline * rng.uniform(0.3 if kind == "ring" else 0.7, 0.9), 0)
+        fill(canvas, centre + outline * rng.uniform(0.3 if kind == "ring" else 0.7, 0.9), 0)
     if kind == "wheel":
         fine, spokes = rng.random() < 0.65, np.zeros_like(canvas)
         for tip in outline[:: max(1, len(outline) // (rng.integers(10, 40) if fine else rng.integers(3, 12)))]:
             stroke(spokes, centre + np.array([(0, 0), 0.9 * tip]), 1 if fine else thin)
         canvas = np.maximum(canvas, spokes * (rng.uniform(0.3, 0.9) if fine else 1)).astype(np.uint8)
-        _fill(canvas, centre + outline * rng.uniform(0.05, 0.15))
+        fill(canvas, centre + outline * rng.uniform(0.05, 0.15))
     if kind == "mesh":
         period, turn = radius * rng.uniform(0.04, 0.25), rng.choice([0, rng.uniform(0, np.pi)])
         rows, columns = np.indices(canvas.shape, np.float32)
@@ -117,5 +130,5 @@ def shape(rng: Generator, side: int, centre: Floats, radius: float) -> Floats:
     if kind == "holes":
         for _ in range(rng.integers(1, 6)):
             hole = blob_outline(rng, 0.2) * radius * rng.uniform(0.08, 0.3)
-            _fill(canvas, centre + rng.uniform(-0.5, 0.5, 2) * radius + hole, 0)
+            fill(canvas, centre + rng.uniform(-0.5, 0.5, 2) * radius + hole, 0)
     return canvas.astype(np.float32) / 255

@@ -1,22 +1,22 @@
 """The training photos, decoded once, with a validation part split off."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from figureground.core.arrays import RGB, Array, Mask
-from figureground.core.metrics import iou
+from figureground.core.morphology import opening
 from training.data.sets import IGNORED, Example, Matte, examples, mattes
 
 SETS = ("coco", "ecssd", "pascal_s")
 VALIDATION_ONE_IN = {"davis": 8, "portraits": 6}  # The other sets are larger, and spare one photo in 16.
 TEACHER_MASKS = Path("runs/teacher")
-TEACHER_AGREEMENT = 0.85  # A teacher's mask with a lower IoU than this against the polygon is not used.
+FOUND = 254  # The number of an object that only the teacher labelled.
+DISPUTE = 3  # Pixels. Where teacher and label differ in a part that reaches this far, neither counts.
 
 
 def _held_out(name: str, image: Path) -> bool:
@@ -62,22 +62,32 @@ def draw(rng: np.random.Generator, *names: str) -> Labelled:
     return Labelled.of(rows[rng.integers(len(rows))])
 
 
-def teacher_mask_path(example: Example) -> Path:
-    return TEACHER_MASKS / f"{example.image.stem}-{example.number}.png"
+def teacher_path(image: Path) -> Path:
+    return TEACHER_MASKS / f"{image.parents[1].name}-{image.stem}.npz"
 
 
 @cache
-def _taught_rows() -> list[Example]:
-    known = [row for row in split("coco") if teacher_mask_path(row).exists()]
-    return [row for row in known if iou(decoded(teacher_mask_path(row)), Labelled.of(row).mask) > TEACHER_AGREEMENT]
+def _lessons(*, found: bool) -> list[tuple[Example, int, bytes]]:
+    """The teacher's new objects or new outlines: a row of the photo, the object's number, and its packed mask."""
+    lessons = []
+    for row in {row.image: row for name in (*SETS, "davis") for row in split(name)}.values():
+        with np.load(teacher_path(row.image)) as stored:
+            pairs = zip(stored["numbers"].tolist(), stored["masks"], strict=True)
+            lessons += [(row, number, mask.tobytes()) for number, mask in pairs if (number == FOUND) == found]
+    return lessons
 
 
-def draw_taught(rng: np.random.Generator) -> Labelled:
-    """A COCO object with the teacher's outline. Where that departs far from the polygon, neither counts."""
-    rows = _taught_rows()
-    row = rows[rng.integers(len(rows))]
-    photo, mask = Labelled.of(row), decoded(teacher_mask_path(row))
-    disputed = cv2.morphologyEx((mask != photo.mask).view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
-    labels = np.where(mask, photo.number, photo.labels * ~photo.mask).astype(np.uint8)
-    labels[disputed > 0] = IGNORED
-    return Labelled(photo.rgb, labels, photo.number)
+def draw_taught(rng: np.random.Generator, *, found: bool = False) -> Labelled:
+    """A labelled object with the teacher's outline, or with `found`, an object that the teacher found."""
+    lessons = _lessons(found=found)
+    row, number, packed = lessons[rng.integers(len(lessons))]
+    photo = replace(Labelled.of(row), number=number)
+    mask = np.unpackbits(np.frombuffer(packed, np.uint8), count=photo.labels.size).view(bool)
+    mask = mask.reshape(photo.labels.shape)
+    if found:
+        return replace(photo, labels=mask * np.uint8(FOUND))
+    labels = photo.labels * ~photo.mask
+    labels[mask] = number
+    # Polygons bridge gaps, so only a thick part that the teacher leaves out is in dispute.
+    labels[opening(mask & ~photo.mask, DISPUTE) | opening(photo.mask & ~mask, 2 * DISPUTE)] = IGNORED
+    return replace(photo, labels=labels)

@@ -13,12 +13,12 @@ from figureground.borders.view import View
 from figureground.core.arrays import RGB, Array
 from figureground.core.resampling import resize
 from training.data.borders import labelled_photos
+from training.data.camera import recolour
 from training.data.photos import SETS
 from training.data.sets import IGNORED, examples
 from training.loop import RUNS, batch, train
 from training.segmentation.hiera import normalise
 from training.segmentation.network import convolution, enlarged
-from training.segmentation.samples import recolour
 
 TEACHER, STUDENT = "facebook/dinov2-small", "mobilenetv3_large_100.ra_in1k"
 FEATURES = 34  # Two directions that predict ownership, then the teacher's principal components.

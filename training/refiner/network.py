@@ -5,25 +5,27 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from figureground.cutting.detail.refiner import FEATURES
+from training.loop import constant
 from training.segmentation.hiera import normalise
-from training.segmentation.network import convolution, enlarged
+from training.segmentation.network import Residual, convolution, enlarged, silent
 
 
 def _box_mean(maps: Tensor, side: int, stride: int = 1) -> Tensor:
     """Average pooling of eight channels as a convolution, which ONNX Runtime runs many times faster."""
-    return functional.conv2d(maps, torch.full((8, 1, side, side), side**-2), None, stride, (side - stride) // 2, 1, 8)
+    kernel = torch.full((8, 1, side, side), side**-2, device=maps.device)
+    return functional.conv2d(maps, kernel, None, stride, (side - stride) // 2, 1, 8)
 
 
-def _halved(planes: Tensor, mix: list[list[int]], offsets: list[int]) -> Tensor:
+def _halved(planes: Tensor, mix: tuple[tuple[int, ...], ...], offsets: tuple[int, ...]) -> Tensor:
     """Sums of planes, at half the size."""
-    kernel = torch.tensor(mix)[..., None, None] * torch.full((2, 2), 0.25)
-    return functional.conv2d(planes, kernel, torch.tensor(offsets, dtype=torch.float32), 2)
+    kernel = constant(mix, planes.device)[..., None, None] * torch.full((2, 2), 0.25, device=planes.device)
+    return functional.conv2d(planes, kernel, constant(offsets, planes.device).float(), 2)
 
 
 def _side_colours(planes: Tensor) -> list[Tensor]:
     """At stride 4, the mean colours of sure ground and sure figure within 14 pixels, or 30 where those have none."""
-    colours = _halved(planes, [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]] * 2, [0, 0, 0, 1] * 2)
-    sure = _box_mean(_halved(planes, [[0, 0, 0, -1]] * 4 + [[0, 0, 0, 1]] * 4, [1] * 4 + [0] * 4), 3)
+    colours = _halved(planes, ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 0)) * 2, (0, 0, 0, 1) * 2)
+    sure = _box_mean(_halved(planes, ((0, 0, 0, -1),) * 4 + ((0, 0, 0, 1),) * 4, (1,) * 4 + (0,) * 4), 3)
     near = _box_mean(_box_mean(colours * sure.square().square().square(), 2, 2), 3)
     mixed = near + 0.05 * _box_mean(_box_mean(near, 5), 7)
     return [normalise(mixed[:, at : at + 3] / (mixed[:, at + 3 : at + 4] + 1e-6)) for at in (0, 4)]
@@ -59,16 +61,19 @@ class Refiner(nn.Module):
         self.down2 = convolution(7, 32, 4, 2)
         self.down4 = convolution(32, 48, 3, 2)
         self.down8 = convolution(48, 64, 3, 2)
-        self.describe = convolution(FEATURES, 16, 1)
-        self.middle = nn.Sequential(convolution(64 + 16, 64), convolution(64, 64), nn.Conv2d(64, 48, 1))
+        self.describe = convolution(FEATURES, 32, 1)
+        self.middle = nn.Sequential(
+            convolution(64 + 32, 64),
+            convolution(64, 64),
+            Residual(convolution(64, 64), silent(nn.Conv2d(64, 64, 1))),
+            nn.Conv2d(64, 48, 1),
+        )
         self.up4 = nn.Sequential(convolution(48, 48), nn.Conv2d(48, 32, 1))
-        self.up2 = nn.Sequential(convolution(32, 32), nn.Conv2d(32, 12, 1), nn.PixelShuffle(2))
-        for parameter in self.up2[1].parameters():
-            nn.init.zeros_(parameter)
+        self.up2 = nn.Sequential(convolution(32, 32), silent(nn.Conv2d(32, 12, 1)), nn.PixelShuffle(2))
 
     def forward(self, planes: Tensor, features: Tensor) -> Tensor:
         colours, coarse = normalise(planes[:, :3]), planes[:, 3:]
-        with torch.autocast("cpu", enabled=False):
+        with torch.autocast(planes.device.type, enabled=False):
             odds, mixture = ((coarse + 0.01) / (1.01 - coarse)).log(), _unmixed(planes, colours)
         at2 = self.down2(torch.cat([colours, odds / 3, *mixture], dim=1))
         at4 = self.down4(at2)

@@ -6,11 +6,12 @@ from torch.nn import functional
 
 from figureground.cutting.network.planes import PLANES
 from figureground.cutting.prompt import SELECTIONS
+from training.loop import constant
 from training.segmentation.hiera import SAM_SIDE, Hiera, normalise, sam_weights
 from training.segmentation.mask_decoder import WIDTH, Head, TwoWayTransformer, Upscale, fourier, linear_from
 
 PROMPTS = len(PLANES) - 3
-SAM_MASKS = [0, 2, 3]  # The outputs of SAM that ours start from: its single mask, a part, the whole.
+SAM_MASKS = 0, 2, 3  # The outputs of SAM that ours start from: its single mask, a part, the whole.
 BOX_INSET = 0.92  # SAM expects tight boxes; ours are a little loose on average.
 
 
@@ -38,9 +39,24 @@ def silent(layer: nn.Linear | nn.Conv2d) -> nn.Module:
     return layer
 
 
-def _centres(side: int, stride: int) -> Tensor:
-    """Where the window's cells lie in SAM's square, from -1 to 1."""
-    return (torch.arange(0, side, stride) * 2 + stride - side) / SAM_SIDE
+class Residual(nn.Sequential):
+    """Layers whose output is added to their input."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + super().forward(features)
+
+
+def _centres(length: int, stride: int, device: torch.device) -> Tensor:
+    """Along one side: where the window's cells lie in SAM's square, from -1 to 1."""
+    return (torch.arange(0, length, stride, device=device) * 2 + stride - length) / SAM_SIDE
+
+
+def _span(profile: Tensor) -> Tensor:
+    """Where the box starts and ends in SAM's square, from its coverage along one side."""
+    profile = profile + 1e-6
+    middle = (profile * _centres(profile.shape[1], 1, profile.device)).sum(dim=1) / profile.sum(dim=1)
+    half = (profile / profile.amax(dim=1, keepdim=True)).sum(dim=1) * (BOX_INSET / SAM_SIDE)
+    return torch.stack([middle - half, middle + half], dim=1)
 
 
 class PromptTokens(nn.Module):
@@ -54,17 +70,13 @@ class PromptTokens(nn.Module):
         self.absent = nn.Parameter(sam["prompt_encoder.not_a_point_embed.weight"])
         self.register_buffer("frequencies", sam["shared_image_embedding.positional_embedding"])
 
-    @torch.autocast("cpu", enabled=False)
     def forward(self, prompts: Tensor) -> tuple[Tensor, Tensor]:
         """The tokens, and the positions of the picture's cells at stride 16."""
-        side = prompts.shape[2]
-        cells = _centres(side, 16)
-        grid = torch.stack(torch.broadcast_tensors(cells[None], cells[:, None]), dim=-1)
+        down, across = (_centres(length, 16, prompts.device) for length in prompts.shape[2:])
+        grid = torch.stack(torch.broadcast_tensors(across[None], down[:, None]), dim=-1)
         position = fourier(grid.flatten(0, 1), self.frequencies)
-        spans = torch.stack([prompts[:, 0].amax(dim=1), prompts[:, 0].amax(dim=2)], dim=1) + 1e-6
-        middle = (spans * _centres(side, 1)).sum(dim=2) / spans.sum(dim=2)
-        half = (spans / spans.amax(dim=2, keepdim=True)).sum(dim=2) * (BOX_INSET / SAM_SIDE)
-        corners = fourier(torch.stack([middle - half, middle + half], dim=1), self.frequencies) + self.kinds[2:]
+        corners = torch.stack([_span(prompts[:, 0].amax(dim=axis)) for axis in (1, 2)], dim=2)
+        corners = fourier(corners, self.frequencies) + self.kinds[2:]
         hints = functional.avg_pool2d(prompts[:, 2:4], 16).flatten(2)
         mass = hints.sum(dim=2, keepdim=True)
         clicks = (hints / (mass + 1e-6)) @ position + self.kinds[:2].flip(0)
@@ -102,10 +114,9 @@ class Pretrained(nn.Module):
 
 
 class SegmentationNetwork(nn.Module):
-    """From a square of planes to logits.
+    """From planes to logits.
 
-    Out come a mask for each selection, the expected IoU of each, the detail head's features at stride 4, and at that
-    stride how soft the edge is, which is trained so that the features tell hair from a rigid edge.
+    Out come a mask for each selection, the expected IoU of each, and the detail head's features at stride 4.
     """
 
     def __init__(self) -> None:
@@ -118,16 +129,20 @@ class SegmentationNetwork(nn.Module):
         self.context4 = nn.Sequential(
             plain(32 + 32, 48, 3, 2), plain(48, 48), silent(nn.Conv2d(48, 4 * 32, 1)), nn.PixelShuffle(2)
         )
-        self.softness = nn.Conv2d(32, 1, 1)
+        self.gaps = nn.Sequential(
+            plain(32 + 24, 64, 3, 2),
+            Residual(plain(64, 64), nn.Conv2d(64, 64, 3, padding=1)),
+            silent(nn.Conv2d(64, 4 * 32, 1)),
+            nn.PixelShuffle(2),
+        )
+        self.settle = Residual(plain(32, 32), silent(nn.Conv2d(32, 32, 3, padding=1)))
         self.narrow = nn.Conv2d(32, 16, 1)
         self.skip2, self.mix2 = plain(len(PLANES), 16, 2, 2), plain(16, 16)
         self.correction, self.fine = silent(nn.Conv2d(32, 1, 1)), silent(nn.Conv2d(16, 4, 1))
 
-    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         sam, colours, prompts = self.decoder, normalise(planes[:, :3]), planes[:, 3:]
-        # The first two stages stay as SAM left them: a third less work for each step.
-        with torch.no_grad():
-            at4, at8 = self.encoder.early(colours)
+        at4, at8 = self.encoder.early(colours)
         prompt4 = self.prompt4(prompts)
         prompt16 = self.prompt16(prompt4).permute(0, 2, 3, 1)
         at16 = self.encoder.blocks[3](at8) + self.into_encoder(prompt16)
@@ -136,7 +151,8 @@ class SegmentationNetwork(nn.Module):
         at32 = sam.from32(self.encoder.blocks[-1](at16)).permute(0, 3, 1, 2)
         context = functional.interpolate(at32, scale_factor=2.0).permute(0, 2, 3, 1)
         image = sam.from16(at16) + context + self.into_decoder(prompt16)
-        tokens, position = sam.tokens(prompts)
+        with torch.autocast(planes.device.type, enabled=False):
+            tokens, position = sam.tokens(prompts)
         tokens, image = sam.transformer(tokens, image.flatten(1, 2), position)
         image = functional.gelu(
             sam.norm(sam.to8(image.reshape(-1, at16.shape[1], at16.shape[2], WIDTH)) + sam.from8(at8))
@@ -148,10 +164,12 @@ class SegmentationNetwork(nn.Module):
         seen = torch.cat([image, self.skip4(at4), (coarse[..., :1] / 3).tanh()], dim=3).permute(0, 3, 1, 2)
         detail4 = self.mix4(torch.cat([seen, prompt4], dim=1))
         detail4 = detail4 + self.context4(torch.cat([detail4, seen[:, :32]], dim=1))
+        detail4 = self.settle(detail4 + self.gaps(torch.cat([detail4, seen[:, 32:56]], dim=1)))
         detail2 = self.mix2(enlarged(self.narrow(detail4)) + self.skip2(torch.cat([colours, prompts], dim=1)))
         logits = enlarged(coarse.permute(0, 3, 1, 2) + self.correction(detail4), 4.0)
         logits = logits + functional.pixel_shuffle(self.fine(detail2), 2)
-        return logits, sam.quality(tokens[:, 1])[:, SAM_MASKS], detail4, self.softness(detail4)
+        quality = sam.quality(tokens[:, 1]).index_select(1, constant(SAM_MASKS, planes.device))
+        return logits, quality, detail4
 
 
 class Exported(nn.Module):
@@ -162,5 +180,5 @@ class Exported(nn.Module):
         self.network = network
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logits, quality, features, _ = self.network(planes)
+        logits, quality, features = self.network(planes)
         return logits.sigmoid(), quality.sigmoid(), features

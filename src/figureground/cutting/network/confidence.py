@@ -29,7 +29,7 @@ def _fit(mask: Mask, edge: Mask, box: Floats) -> list[float]:
 
 def _expected_flaw(probability: Floats, edge: Mask, pixels: int) -> float:
     """The expected number of wrong pixels that lie too far from the outline to pass unseen."""
-    side = len(edge)
+    side = edge.size**0.5
     reach = round(max(0.005 * side, 2 * side / pixels**0.5))
     near = cv2.dilate(edge.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
     return float((np.minimum(probability, 1 - probability) * (1 - near)).sum())
@@ -52,7 +52,7 @@ def signs(probability: Floats, predicted: float, planes: Floats, pixels: int) ->
             np.log(soft / rim),
             np.log(area / (box.sum() or box.size)).clip(-3, 0),
             np.log(pixels * area / box.size).clip(4, 10.5),
-            np.log(len(mask)),
+            np.log(mask.size) / 2,
             np.log(cv2.connectedComponents(mask.view(np.uint8))[0]),
             *_fit(mask, edge, box),
             planes[5:7].any(),

@@ -7,29 +7,43 @@ from figureground.core.arrays import RGB, Floats, Mask
 from figureground.core.geometry import Box
 from figureground.core.resampling import resize
 
-FAST_SIDE, LARGEST_SIDE = 160, 576  # The window is stretched to a square between these: time grows with its area.
+Shape = tuple[int, int]
+"""Rows and columns."""
+
+STRIDE = 32  # The network takes sides that are multiples of this.
+FAST_SIDE, LARGEST_SIDE = 160, 576  # The input has the area of a square with a side between these; time follows it.
+TINY_SIDE = 128  # For windows under half of this. On held-out photos, they gain nothing from more.
 GROWTH = 0.62  # The side grows as this power of the window's size. On held-out photos, more is better and slower.
-HINT_RADIUS = 3  # A click becomes a disc this many network pixels wide, enough to survive a stride of 8.
+WIDEST = 2.0  # A window that is longer than this for its width is squeezed, so that its short side keeps some detail.
+HINT_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # A click is this large, to survive a stride of 8.
 COLOUR_LEVELS = 16  # Histogram bins for each of R, G and B.
 PLANES = ("red", "green", "blue", "box", "novelty", "keep", "drop", "previous")
 
 
-def side_for(window: Box, quality: str) -> int:
-    """The side of the network's input. With "fine" it follows the window's own size."""
-    if quality == "fast":
-        return FAST_SIDE
-    return int(np.clip(round(FAST_SIDE * (window.area**0.5 / FAST_SIDE) ** GROWTH / 32) * 32, FAST_SIDE, LARGEST_SIDE))
+def proportioned(side: float, aspect: float) -> Shape:
+    """An input with about the area of a square, and about `aspect` columns for each row."""
+    short = STRIDE * round(side / min(max(aspect, 1 / aspect), WIDEST) ** 0.5 / STRIDE)
+    long = max(short, STRIDE * round(side**2 / short / STRIDE))
+    return (short, long) if aspect > 1 else (long, short)
 
 
-def coverage(box: Box, window: Box, side: int) -> Floats:
+def shape_for(window: Box, quality: str) -> Shape:
+    """The shape of the network's input. With "fine" its area follows the window's own."""
+    size = window.area**0.5
+    side = STRIDE * round(FAST_SIDE * (size / FAST_SIDE) ** GROWTH / STRIDE) if quality == "fine" else FAST_SIDE
+    side = TINY_SIDE if size < TINY_SIDE / 2 else min(max(side, FAST_SIDE), LARGEST_SIDE)
+    return proportioned(side, window.width / window.height)
+
+
+def coverage(box: Box, window: Box, shape: Shape) -> Floats:
     """The share of each network pixel that lies in the box."""
-    edges = np.arange(side, dtype=np.float32)
 
-    def along(start: int, stop: int, size: int) -> Floats:
-        return np.clip(np.minimum(edges + 1, stop * side / size) - np.maximum(edges, start * side / size), 0, 1)
+    def along(start: int, stop: int, size: int, cells: int) -> Floats:
+        edges = np.arange(cells, dtype=np.float32)
+        return np.clip(np.minimum(edges + 1, stop * cells / size) - np.maximum(edges, start * cells / size), 0, 1)
 
     x0, y0, x1, y1 = box.within(window)
-    return np.outer(along(y0, y1, window.height), along(x0, x1, window.width))
+    return np.outer(along(y0, y1, window.height, shape[0]), along(x0, x1, window.width, shape[1]))
 
 
 def colour_evidence(rgb: RGB, figure: Mask, ground: Mask) -> Floats:
@@ -37,30 +51,24 @@ def colour_evidence(rgb: RGB, figure: Mask, ground: Mask) -> Floats:
     if not figure.any() or not ground.any():
         return np.zeros(figure.shape, np.float32)
     levels = rgb // (256 // COLOUR_LEVELS)
-    bins = (levels[..., 0].astype(np.intp) * COLOUR_LEVELS + levels[..., 1]) * COLOUR_LEVELS + levels[..., 2]
+    bins = (levels[..., 0].astype(np.uint16) * COLOUR_LEVELS + levels[..., 1]) * COLOUR_LEVELS + levels[..., 2]
     inside, outside = (
         np.bincount(bins[part], minlength=COLOUR_LEVELS**3) / np.count_nonzero(part) for part in (figure, ground)
     )
-    return ((inside - outside) / (inside + outside + 1e-4)).astype(np.float32)[bins]
+    return ((inside - outside) / (inside + outside + 1e-4)).astype(np.float32).take(bins)
 
 
-def box_planes(rgb: RGB, box: Floats) -> Floats:
-    """All planes for a square of colours and the coverage of its box (zero for no box), without hints."""
-    planes = np.zeros((len(PLANES), *box.shape), np.float32)
-    planes[:3] = rgb.transpose(2, 0, 1)
-    planes[3] = box
-    planes[4] = colour_evidence(rgb, box > 0.5, box == 0)
+def planes_of(rgb: RGB, box: Box | None, shape: Shape) -> Floats:
+    """The network's input without hints, for a picture and a box in the picture's own coordinates."""
+    planes, small = np.zeros((len(PLANES), *shape), np.float32), resize(rgb, shape)
+    planes[:3] = small.transpose(2, 0, 1)
+    if box:
+        planes[3] = coverage(box, Box.of(rgb.shape), shape)
+        planes[4] = colour_evidence(small, planes[3] > 0.5, planes[3] == 0)
     return planes
-
-
-def planes_of(rgb: RGB, box: Box | None, side: int) -> Floats:
-    """The network's input for a picture, with a box in the picture's own coordinates."""
-    covered = coverage(box, Box.of(rgb.shape), side) if box else np.zeros((side, side), np.float32)
-    return box_planes(resize(rgb, (side, side)), covered)
 
 
 def with_hints(planes: Floats, keep: Mask, drop: Mask, previous: Floats) -> Floats:
     """The planes for correcting `previous`, a probability. All arguments have the planes' size."""
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * HINT_RADIUS + 1,) * 2)
-    kept, dropped = (cv2.dilate(hint.astype(np.uint8), disc) for hint in (keep, drop))
+    kept, dropped = (cv2.dilate(hint.astype(np.uint8), HINT_DISC) for hint in (keep, drop))
     return np.concatenate([planes[:5], np.stack([kept, dropped, 2 * previous - 1])], dtype=np.float32)

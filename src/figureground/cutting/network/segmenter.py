@@ -9,17 +9,16 @@ import numpy as np
 from figureground import models
 from figureground.core.arrays import RGB, Array, Floats, Mask
 from figureground.core.geometry import Box, bounding_box, reframe
-from figureground.core.metrics import iou
-from figureground.core.resampling import resize, resize_part
+from figureground.core.resampling import resize
 from figureground.cutting.detail.refiner import FEATURES, REFINER, refine
 from figureground.cutting.detail.specks import without_specks
 from figureground.cutting.hints import DROP, KEEP, shrunk
 from figureground.cutting.network.confidence import CONFIDENCE, assess, signs
-from figureground.cutting.network.planes import FAST_SIDE, PLANES, planes_of, side_for, with_hints
+from figureground.cutting.network.planes import FAST_SIDE, PLANES, STRIDE, planes_of, shape_for, with_hints
 from figureground.cutting.prompt import SELECTIONS, View, window_round
 from figureground.cutting.segmenter import Prediction, Segmenter
 
-SEGMENTATION = models.ModelSpec("segmentation.onnx", PLANES, stride=32)
+SEGMENTATION = models.ModelSpec("segmentation.onnx", PLANES, stride=STRIDE)
 THRESHOLDS = {"tighter": 0.9, "looser": 0.1}  # Alternatives that give the doubtful parts to one side.
 FOUND_MARGIN = 0.04  # The slack of the box that is drawn round the main object for a closer look.
 FLAT = 3  # A window whose colours differ by less than this, of 255, holds nothing.
@@ -50,25 +49,25 @@ class Outputs:
         probability = shifted(self.probabilities[index], threshold)
         evidence = signs(probability, self.predicted[index], self.planes, extent.area)
         confidence, outline_doubtful = assess(evidence)
-        hinted = self.planes[5] + self.planes[6] > 0
-        cleaned = cv2.convertScaleAbs(probability, alpha=255)
-        if threshold == 0.5:  # The other thresholds are there to show the doubtful holes and parts.
-            cleaned = without_specks(cleaned, hinted if hinted.any() else None)
-        return Prediction(cleaned, confidence, f"network, {origin}", extent, self.features, outline_doubtful)
+        in_bytes = cv2.convertScaleAbs(probability, alpha=255)
+        return Prediction(in_bytes, confidence, f"network, {origin}", extent, self.features, outline_doubtful)
 
 
-def main_object(view: View) -> tuple[Box | None, Array]:
-    """A box round what stands out in the whole view, and its 8-bit probability over the view."""
-    outputs = Outputs.of(planes_of(view.rgb, None, FAST_SIDE))
+def _first_look(view: View) -> Floats:
+    """The planes of a view that has no box."""
+    return planes_of(view.rgb, None, shape_for(view.frame, "fast"))
+
+
+def main_object(view: View) -> Box | None:
+    """A box round what stands out in the whole view."""
+    outputs = Outputs.of(_first_look(view))
     probability = without_specks(
         cv2.convertScaleAbs(outputs.probabilities[SELECTIONS.index(view.prompt.select)], alpha=255)
     )
     if (found := bounding_box(probability > 127)) is None:
-        return None, probability
+        return None
     found = found.grown(*(1 + round(FOUND_MARGIN * size) for size in (found.width, found.height)))
-    return found.scaled(view.window.width / FAST_SIDE, view.window.height / FAST_SIDE).intersection(
-        view.frame
-    ), probability
+    return found.scaled(*np.divide(view.frame.shape, probability.shape)[::-1]).intersection(view.frame)
 
 
 def _fitted(shape: tuple[int, int], side: int) -> tuple[int, int]:
@@ -83,22 +82,16 @@ class NetworkSegmenter(Segmenter):
     reads_hints = True
 
     def _planes(self, rgb: RGB, box: Box | None) -> Floats:
-        return planes_of(rgb, box, side_for(Box.of(rgb.shape), self.quality))
+        return planes_of(rgb, box, shape_for(Box.of(rgb.shape), self.quality))
 
     def predict(self, view: View) -> Iterator[Prediction]:
         """The selection that was asked for, the other two, and the first with its doubtful parts dropped or kept."""
-        box, rough = (view.figure_box, None) if view.figure_box else main_object(view)
+        box = view.figure_box or main_object(view)
         extent = window_round(box, view.frame) if box else view.frame
         planes = self._planes(view.rgb[extent.slices], box.within(extent) if box else None)
         if np.ptp(planes[:3], axis=(1, 2)).max() < FLAT:
             return
         outputs, asked = Outputs.of(planes), SELECTIONS.index(view.prompt.select)
-        if rough is not None:  # The box is our own, so it means whichever selection is most like what stood out.
-            edges = np.multiply(extent, FAST_SIDE) / (view.frame[2:] * 2)
-            found = resize_part(rough, edges, planes.shape[1:]) > 127
-            asked = max(
-                (asked, *range(len(SELECTIONS))), key=lambda index: iou(outputs.probabilities[index] > 0.5, found)
-            )
         for index in sorted(range(len(SELECTIONS)), key=lambda index: index != asked):
             yield outputs.prediction(index, extent, SELECTIONS[index])
         for name, threshold in THRESHOLDS.items():
@@ -107,7 +100,7 @@ class NetworkSegmenter(Segmenter):
     def hinted_outputs(self, view: View, previous: Mask) -> Outputs:
         marks = view.marks
         assert marks is not None
-        planes = self._planes(view.rgb, view.figure_box) if view.figure_box else planes_of(view.rgb, None, FAST_SIDE)
+        planes = self._planes(view.rgb, view.figure_box) if view.figure_box else _first_look(view)
         marks, before = shrunk(marks, planes.shape[1:]), resize(previous * np.uint8(255), planes.shape[1:])
         return Outputs.of(with_hints(planes, marks == KEEP, marks == DROP, before / np.float32(255)))
 
@@ -138,7 +131,7 @@ class NetworkSegmenter(Segmenter):
     def matte(self, view: View, mask: Mask) -> Array:
         if self.quality == "fast" or mask.size < (WORTH_REFINING * FAST_SIDE) ** 2:
             return super().matte(view, mask)
-        probability = resize(mask * np.uint8(255), _fitted(view.frame.shape, side_for(view.frame, self.quality)))
+        probability = resize(mask * np.uint8(255), shape_for(view.frame, self.quality))
         features = self._features(view.rgb, probability)
         # The mask has the last word on which side of a half each pixel lies.
         coverage = refine(view.rgb, probability, features)

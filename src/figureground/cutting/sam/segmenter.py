@@ -14,7 +14,7 @@ from figureground.core.geometry import Box
 from figureground.core.resampling import resize_part
 from figureground.cutting.detail.specks import without_specks
 from figureground.cutting.hints import DROP, KEEP
-from figureground.cutting.network.planes import side_for
+from figureground.cutting.network.planes import shape_for
 from figureground.cutting.network.segmenter import NetworkSegmenter, main_object
 from figureground.cutting.prompt import View, window_round
 from figureground.cutting.sam.model import load
@@ -67,12 +67,12 @@ class SamSegmenter(NetworkSegmenter):
             logits, expected = sam.decode(known[name, seen], seen, box and box.moved(dx, dy), moved, several=several)
         edges = np.multiply(place.within(seen), (logits.shape[2] / seen.width, logits.shape[1] / seen.height) * 2)
         for index in np.argsort(-expected):
-            near = resize_part(logits[index].clip(-12, 12), edges, (side_for(extent, "fine"),) * 2)
+            near = resize_part(logits[index].clip(-12, 12), edges, shape_for(extent, "fine"))
             probability = without_specks(cv2.convertScaleAbs(1 / (1 + np.exp(-near)), alpha=255))
             yield Prediction(probability, float(expected[index].clip(0, 1)), "sam", extent)
 
     def predict(self, view: View) -> Iterator[Prediction]:
-        if box := view.figure_box or main_object(view)[0]:
+        if box := view.figure_box or main_object(view):
             for several in (False, True):
                 yield from self._answers(view, box, None, several=several)
 
