@@ -71,7 +71,9 @@ def _same_colour(rgb: RGB, seeds: Mask, right: Mask, unit: float) -> Mask:
             colours: Array = cv2.blur(rgb[near.slices], (2 * round(unit) + 1,) * 2)
             colour = np.median(colours[own], axis=0)
             spread[near.slices] |= (distance <= depth) & (cv2.inRange(colours, colour - SIMILAR, colour + SIMILAR) > 0)
-    return spread
+    # Blurring mixes the colours along an outline, which would leave a rim standing there.
+    rim = round(unit) + 1
+    return spread | (dilate(spread, rim) & dilate(right, rim))
 
 
 def _pointed_at(change: Mask, seeds: Mask, cell: int) -> Mask:
