@@ -14,6 +14,7 @@ HALO = 16  # Pixels of context round a tile.
 LARGEST_ZOOM = 3.6  # The first pass enlarges by up to this much, and each further pass by 2.
 SURE = 6  # Of 255. A probability this near to 0 or 1 is final, unless one that is not lies within `REACH`.
 REACH = 2  # Coarse pixels.
+DEEP = 7  # Coarse pixels. Further inside the mask, doubt is about what belongs, and must not become translucency.
 SNAP = 0.03  # Alpha this near to 0 or 1 becomes exactly clear or solid.
 
 
@@ -25,6 +26,7 @@ def trimap(probability: Array, reach: int = REACH) -> Array:
     """0 where alpha is surely clear, 255 where it is surely solid, and 128 where the refiner decides."""
     square = np.ones((2 * reach + 1,) * 2, np.uint8)
     maybe, surely = cv2.dilate(probability, square) > SURE, cv2.erode(probability, square) >= 255 - SURE
+    surely |= cv2.erode(probability, np.ones((2 * DEEP + 1,) * 2, np.uint8)) > 127
     return maybe * np.uint8(128) + surely * np.uint8(127)
 
 

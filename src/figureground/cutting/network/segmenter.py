@@ -49,8 +49,11 @@ class Outputs:
         probability = shifted(self.probabilities[index], threshold)
         evidence = signs(probability, self.predicted[index], self.planes, extent.area)
         confidence, outline_doubtful = assess(evidence)
-        in_bytes = cv2.convertScaleAbs(probability, alpha=255)
-        return Prediction(in_bytes, confidence, f"network, {origin}", extent, self.features, outline_doubtful)
+        hinted = self.planes[5] + self.planes[6] > 0
+        cleaned = cv2.convertScaleAbs(probability, alpha=255)
+        if threshold == 0.5:  # The other thresholds are there to show the doubtful holes and parts.
+            cleaned = without_specks(cleaned, hinted if hinted.any() else None)
+        return Prediction(cleaned, confidence, f"network, {origin}", extent, self.features, outline_doubtful)
 
 
 def _first_look(view: View) -> Floats:
