@@ -15,7 +15,7 @@ GRAIN_SIDE = 256
 def drawn_box(rng: Generator, tight: Box, frame: Box, crowded: bool) -> Box:
     """A box as a person or a detector might draw it."""
     kind = rng.random()
-    if kind < 0.45:
+    if kind < 0.38:
         slack = rng.uniform(0, 0.09) + rng.normal(0, 0.01, 4)
     elif kind < 0.6:
         slack = np.zeros(4)

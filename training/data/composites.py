@@ -76,9 +76,10 @@ def product(rng: Generator, side: int) -> Foreground:
     """A rigid object that stands in a studio or on a table. Some are white on white."""
     size, plain = side * rng.uniform(0.66, 0.82), rng.random() < 0.65
     sprite = _any_object(rng, side, _anywhere(rng, side, 0.46), size)
-    sprite = strands.with_wires(rng, sprite, size) if rng.random() < 0.22 else sprite
+    sprite = strands.with_wires(rng, sprite, size) if rng.random() < 0.3 else sprite
     sprite = surfaces.pale(rng, sprite) if plain and rng.random() < 0.25 else sprite
-    for finish, share in (surfaces.trimmed, 0.35), (surfaces.glossy, 0.35), (surfaces.shaded, 0.45):
+    finishes = {surfaces.trimmed: 0.35, surfaces.glossy: 0.4, surfaces.with_highlights: 0.45, surfaces.shaded: 0.5}
+    for finish, share in finishes.items():
         sprite = finish(rng, sprite, size) if rng.random() < share else sprite
     return _alone(rng, sprite, PLAIN if plain else BUSY, cluttered=rng.random() < 0.22, standing=rng.random() < 0.92)
 

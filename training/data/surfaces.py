@@ -35,6 +35,20 @@ def glossy(rng: Generator, sprite: Sprite, size: float) -> Sprite:
     return _with_sheen(sprite, rim * patches * rng.uniform(0.5, 0.92))
 
 
+def with_highlights(rng: Generator, sprite: Sprite, size: float) -> Sprite:
+    """Patches and streaks on the body that mirror the backdrop or a lamp. They look like holes, and are none."""
+    side, inside = len(sprite.coverage), np.argwhere(sprite.coverage[::4, ::4] > 0.9)[:, ::-1] * 4
+    patches = np.zeros((side, side), np.uint8)
+    for place in inside[rng.integers(len(inside), size=rng.integers(2, 10))] if len(inside) else ():
+        outline = drawings.blob_outline(rng, 0.3, rng.choice([4, 5, 40])) * size * rng.uniform(0.08, 0.33, 2) ** 2
+        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 180), 1)[:, :2]
+        drawings.fill(patches, place + outline @ turn, int(rng.uniform(150, 250)))
+    shine = blur(patches * np.float32(1 / 255), 0.5 + size * rng.uniform(0, 0.08) ** 2)
+    if rng.random() < 0.6:
+        return _with_sheen(sprite, shine)
+    return replace(sprite, colours=over(sprite.colours, np.full(3, rng.uniform(215, 255)), shine))
+
+
 def shaded(rng: Generator, sprite: Sprite, size: float) -> Sprite:
     """The underside is dark, like the shadow beside it."""
     drop = max(1, int(size * rng.uniform(0.015, 0.1)))
