@@ -20,7 +20,7 @@ from training.segmentation.pruning import prune
 
 STEPS = 12000
 SCALE = 7 if fastest_device().type == "cuda" else 1  # Batches are so much larger, and the rates higher by its root.
-SMALL_SIDES = 96, 128, FAST_SIDE, FAST_SIDE, FAST_SIDE, 224
+SMALL_SIDES = 128, FAST_SIDE, FAST_SIDE, FAST_SIDE, FAST_SIDE, 224
 LARGE_SIDES = FAST_SIDE, 224, 288, 288, 352, 352, 448, 448, 512, 512
 # A step adds up one batch of each group. With each: the share of its samples that are corrections, and its weight.
 GROUPS = (

@@ -22,7 +22,7 @@ def test_the_input_fits_the_network_and_lies_the_way_the_window_does(width, heig
 def test_the_input_keeps_proportions_and_follows_size():
     rows, columns = shape_for(Box(0, 0, 1500, 800), "fine")
     assert columns / rows == pytest.approx(1500 / 800, rel=0.1)
-    areas = [np.prod(shape_for(Box(0, 0, side, side), "fine")) for side in (40, 140, 500, 3000)]
+    areas = [np.prod(shape_for(Box(0, 0, side, side), "fine")) for side in (140, 500, 3000)]
     assert areas == sorted(set(areas))
 
 

@@ -12,7 +12,6 @@ Shape = tuple[int, int]
 
 STRIDE = 32  # The network takes sides that are multiples of this.
 FAST_SIDE, LARGEST_SIDE = 160, 576  # The input has the area of a square with a side between these; time follows it.
-TINY_SIDE = 128  # For windows under half of this. On held-out photos, they gain nothing from more.
 GROWTH = 0.62  # The side grows as this power of the window's size. On held-out photos, more is better and slower.
 WIDEST = 2.0  # A window that is longer than this for its width is squeezed, so that its short side keeps some detail.
 HINT_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # A click is this large, to survive a stride of 8.
@@ -29,9 +28,8 @@ def proportioned(side: float, aspect: float) -> Shape:
 
 def shape_for(window: Box, quality: str) -> Shape:
     """The shape of the network's input. With "fine" its area follows the window's own."""
-    size = window.area**0.5
-    side = STRIDE * round(FAST_SIDE * (size / FAST_SIDE) ** GROWTH / STRIDE) if quality == "fine" else FAST_SIDE
-    side = TINY_SIDE if size < TINY_SIDE / 2 else min(max(side, FAST_SIDE), LARGEST_SIDE)
+    side = STRIDE * round(FAST_SIDE * (window.area**0.5 / FAST_SIDE) ** GROWTH / STRIDE)
+    side = min(max(side, FAST_SIDE), LARGEST_SIDE) if quality == "fine" else FAST_SIDE
     return proportioned(side, window.width / window.height)
 
 
